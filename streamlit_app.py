@@ -1,0 +1,10 @@
+"""Opens VAE Lab: `streamlit run streamlit_app.py`."""
+
+import streamlit as st
+
+from vae.app import server
+
+# `streamlit run` looks for this very assignment in the file it is given.
+app = st.App(
+    server.page, routes=server.routes(), middleware=server.MIDDLEWARE, lifespan=server.lifespan
+)

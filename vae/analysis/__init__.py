@@ -1,0 +1,1 @@
+"""Questions to ask a trained model about its latent space."""

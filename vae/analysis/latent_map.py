@@ -1,0 +1,75 @@
+"""A flat map of latent space, and the way back from a place on it to a code."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+NEIGHBOURS = 24
+
+
+@dataclass
+class LatentMap:
+    codes: Tensor  # (N, latents) of the examples on the map
+    projection: Tensor  # (latents, 2); the identity for two latents
+    points: Tensor  # (N, 2)
+    bounds: Tensor  # (2, 2): lowest x and y, highest x and y
+
+    @classmethod
+    def fit(cls, codes: Tensor, labels: Tensor) -> "LatentMap":
+        """Needs at least two latents."""
+        projection = torch.eye(2) if codes.shape[1] == 2 else best_plane(codes, labels)
+        points = codes @ projection
+        low, high = points.quantile(torch.tensor([0.002, 0.998]), dim=0)
+        margin = 0.05 * (high - low) + 1e-3
+        return cls(codes, projection, points, torch.stack([low - margin, high + margin]))
+
+    @property
+    def exact(self) -> bool:
+        return self.codes.shape[1] == 2
+
+    def codes_at(self, places: Tensor) -> Tensor:
+        """(M, 2) -> (M, latents). What the map leaves out is taken from the examples nearby."""
+        if self.exact:
+            return places
+        distance = torch.cdist(places, self.points)
+        distance, nearest = distance.topk(min(NEIGHBOURS, len(self.points)), largest=False)
+        # The weight reaches zero at the farthest neighbour, so the code changes without jumps.
+        weight = (1 - distance / (distance[:, -1:] + 1e-9)) ** 3 + 1e-9
+        codes = (weight[:, None] @ self.codes[nearest])[:, 0] / weight.sum(1, keepdim=True)
+        return codes + (places - codes @ self.projection) @ self.projection.T
+
+    def grid(self, side: int = 20) -> Tensor:
+        """Codes for the cells of a grid over the map, row by row from the top left."""
+        middles = (torch.arange(side) + 0.5) / side
+        fractions = torch.cartesian_prod(middles.flip(0), middles).flip(1)
+        return self.codes_at(torch.lerp(self.bounds[0], self.bounds[1], fractions))
+
+    def ellipse(self, mean: Tensor, log_var: Tensor) -> Tensor:
+        """The outline of one posterior on the map at two standard deviations, (48, 2)."""
+        covariance = self.projection.T @ (log_var.exp()[:, None] * self.projection)
+        variances, axes = torch.linalg.eigh(covariance)
+        angles = torch.linspace(0, 2 * torch.pi, 48)
+        circle = torch.stack([angles.cos(), angles.sin()], 1)
+        return mean @ self.projection + (2 * circle * variances.clamp(min=0).sqrt()) @ axes.T
+
+
+def best_plane(codes: Tensor, labels: Tensor) -> Tensor:
+    """Orthonormal axes that part the classes best (Fisher), or without classes the widest two."""
+    codes = (codes - codes.mean(0)).double()
+    scatter = codes.T @ codes
+    if len(labels.unique()) < 3:
+        return torch.linalg.eigh(scatter).eigenvectors[:, [-1, -2]].float()
+    within = within_class(codes, labels)
+    # The ridge keeps nearly constant latents from being blown up.
+    ridge = (0.01 * scatter.diagonal().mean() + 1e-9) * torch.eye(len(scatter))
+    whiten = torch.linalg.inv(torch.linalg.cholesky(within.T @ within + ridge))
+    between = whiten @ (scatter - within.T @ within) @ whiten.T
+    axes = whiten.T @ torch.linalg.eigh(between).eigenvectors[:, [-1, -2]]
+    return torch.linalg.qr(axes).Q.float()
+
+
+def within_class(values: Tensor, labels: Tensor) -> Tensor:
+    """Each row less the mean of its class."""
+    member = (labels[:, None] == labels.unique()).to(values)
+    return values - member @ (member.T @ values / member.sum(0)[:, None])

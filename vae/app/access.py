@@ -1,0 +1,74 @@
+"""Who may connect, and who may train."""
+
+import os
+import socket
+from collections.abc import Mapping
+from fnmatch import fnmatch
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import streamlit as st
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+UNKNOWN_HOST = (
+    "VAE Lab does not know this host name. Its operator can add it to server.allowedHosts."
+)
+
+
+def split_host(authority: str) -> tuple[str, int | None]:
+    try:
+        parts = urlsplit(f"//{authority}")
+        return parts.hostname or "", parts.port
+    except ValueError:
+        return "", None
+
+
+def is_known_host(authority: str) -> bool:
+    """A hostile site can point its own name at this machine, but cannot take one of these."""
+    name, _ = split_host(authority)
+    machine = socket.gethostname().lower()
+    names = ["localhost", machine, f"{machine}.local", *st.get_option("server.allowedHosts")]
+    try:
+        return bool(ip_address(name))
+    except ValueError:
+        return any(fnmatch(name, pattern.lower()) for pattern in names)
+
+
+def is_same_origin(headers: Mapping[str, str]) -> bool:
+    """Browsers always send Origin with a socket. A client without one is not a web page."""
+    origin = headers.get("origin")
+    return origin is None or origin.partition("://")[2].lower() == headers.get("host", "").lower()
+
+
+class Guard:
+    """Refuses unknown host names, and sockets that another site's page opens."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            headers = Headers(scope=scope)
+            known = is_known_host(headers.get("host", ""))
+            if scope["type"] == "websocket" and not (known and is_same_origin(headers)):
+                return await send({"type": "websocket.close", "code": 1008})
+            if not known:
+                return await PlainTextResponse(UNKNOWN_HOST, 403)(scope, receive, send)
+        await self.app(scope, receive, send)
+
+
+def is_local(remote_address: str | None, headers: Mapping[str, str], port: int) -> bool:
+    """A proxy connects from loopback too, but adds headers or has an address of its own."""
+    name, used_port = split_host(headers.get("host", ""))
+    direct = name in LOOPBACK and (used_port or 80) == port
+    return remote_address is None and direct and not any(h in headers for h in PROXY_HEADERS)
+
+
+def may_train() -> bool:
+    return os.environ.get("VAE_REMOTE_TRAINING") == "1" or is_local(
+        st.context.ip_address, st.context.headers, st.get_option("server.port")
+    )

@@ -1,0 +1,76 @@
+"""The one training job of this server: the command-line trainer in a process of its own."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO
+
+import psutil
+
+from vae.config import PACKAGE
+from vae.errors import InputError
+from vae.training.run import Run
+
+
+@dataclass
+class Job:
+    run: Run
+    process: subprocess.Popen[bytes]
+    output: IO[bytes]
+
+    @property
+    def running(self) -> bool:
+        return self.process.poll() is None
+
+    def error(self) -> str | None:
+        """Why it ended, unless it finished or was stopped."""
+        if self.process.poll() not in (1, 2) or self.run.model.exists():
+            return None
+        self.output.seek(0)
+        lines = self.output.read().decode(errors="replace").strip().splitlines()
+        return lines[-1].removeprefix("error: ") if lines else None
+
+
+current: Job | None = None
+starting = threading.Lock()
+
+
+def command_line(flags: list[str]) -> str:
+    return shlex.join(["vae", "train", *flags])
+
+
+def is_busy() -> bool:
+    return current is not None and current.running
+
+
+def start(run: Run, flags: list[str]) -> None:
+    global current
+    with starting:
+        if is_busy():
+            raise InputError("A run is already training. Stop it or let it finish first.")
+        output = tempfile.TemporaryFile()  # noqa: SIM115  (it lives as long as the job)
+        # A core is left free, and the priority lowered, so that drawing stays smooth.
+        threads = max(1, (psutil.cpu_count(logical=False) or 2) - 1)
+        path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+        settings = {"OMP_NUM_THREADS": str(threads), "PYTHONPATH": path, "TQDM_MININTERVAL": "0.5"}
+        process = subprocess.Popen(
+            [sys.executable, "-m", "vae", "train", *flags],
+            stdout=subprocess.DEVNULL,
+            stderr=output,
+            env=os.environ | settings,
+        )
+        with suppress(psutil.Error):
+            psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+        current = Job(run, process, output)
+
+
+def stop() -> None:
+    """A kill is safe, since the trainer's files are written atomically."""
+    if current and current.running:
+        current.process.kill()
+        current.process.wait()

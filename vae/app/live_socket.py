@@ -1,0 +1,62 @@
+"""The socket that carries a gesture's input to the model and its pixels back.
+
+A message is {"input": {...}, "views": [{"view": ..., "model": ...}, ...]}, and its reply is a list
+with a frame or an {"error": ...} for each view. The socket remembers nothing between messages.
+"""
+
+import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from vae.app import frames
+from vae.errors import InputError
+
+MAX_MESSAGE = 400_000  # characters; the canvas stops at about 200,000
+MAX_VIEWS = 4
+MAX_BATCH = 64
+
+waiting: asyncio.Queue[tuple[str, asyncio.Future[str]]] = asyncio.Queue()
+
+
+async def serve(socket: WebSocket) -> None:
+    """One message at a time, so a client that floods or never reads holds up only itself."""
+    await socket.accept()
+    with suppress(WebSocketDisconnect):
+        while (message := await socket.receive())["type"] == "websocket.receive":
+            reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+            waiting.put_nowait((message.get("text") or "", reply))
+            await socket.send_text(await reply)
+
+
+async def work() -> None:
+    """Answers whatever is waiting as one batch. It never waits for more, so a lone user is fast."""
+    with ThreadPoolExecutor(1, "live") as thread:
+        while True:
+            batch = [await waiting.get()]
+            batch += [waiting.get_nowait() for _ in range(min(waiting.qsize(), MAX_BATCH - 1))]
+            texts = [text for text, _ in batch]
+            answers = await asyncio.wrap_future(thread.submit(answer_messages, texts))
+            for (_, reply), answer in zip(batch, answers, strict=True):
+                if not reply.cancelled():
+                    reply.set_result(answer)
+
+
+def answer_messages(texts: list[str]) -> list[str]:
+    messages = [read_message(text) for text in texts]
+    replies = iter(frames.answer([request for requests in messages for request in requests]))
+    return [json.dumps(list(islice(replies, len(requests)))) for requests in messages]
+
+
+def read_message(text: str) -> list[dict[str, Any] | InputError]:
+    if len(text) > MAX_MESSAGE:
+        return [InputError(f"The message is too large: the limit is {MAX_MESSAGE:,} characters.")]
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        message = json.loads(text)
+        if 1 <= len(message["views"]) <= MAX_VIEWS:
+            return [{**message["input"], **view} for view in message["views"]]
+    return [InputError(f"A message is JSON with an input and 1 to {MAX_VIEWS} views.")]

@@ -1,0 +1,67 @@
+"""What the launcher adds to Streamlit: the live socket, the web modules and a host check."""
+
+import asyncio
+import gc
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+
+from vae.app import access, jobs, live_socket
+
+WEB = Path(__file__).parent / "web"
+MIDDLEWARE = [Middleware(access.Guard)]
+
+mimetypes.add_type("text/javascript", ".js")  # Windows' registry can say text/plain
+
+
+class Modules(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"  # an update must not meet stale modules
+        return response
+
+
+def routes() -> list[BaseRoute]:
+    prefix = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+    return [
+        WebSocketRoute(f"{prefix}/vae/live", live_socket.serve),
+        Mount(f"{prefix}/vae/web", Modules(directory=WEB)),
+    ]
+
+
+def page() -> None:
+    from vae.app import navigation
+
+    navigation.show()
+
+
+def warm_up() -> None:
+    """Loads torch and the first model, while the browser is still loading Streamlit."""
+    import torch
+
+    from vae.app import frames
+
+    torch.set_num_threads(1)  # single images gain nothing from more, and visitors share the cores
+    frames.answer([{"view": "draw", "model": "mnist", "strokes": [[(0, 0), (1, 1)]]}])
+    # Streamlit collects garbage after each run. Sweeping torch's objects would stall every pen.
+    gc.collect()
+    gc.freeze()
+
+
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    warm_up()
+    worker = asyncio.create_task(live_socket.work())
+    try:
+        yield
+    finally:
+        worker.cancel()
+        jobs.stop()

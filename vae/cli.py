@@ -1,0 +1,101 @@
+"""The command line's flags. A command is imported only once chosen, so help and errors are quick."""
+
+import argparse
+import gc
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn, get_args
+
+from vae.config import Binarization, Source
+from vae.errors import InputError
+from vae.training.presets import PRESETS
+
+MODEL = "a bundled name, a .safetensors file or a run folder"
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}\n")
+
+
+def size(text: str) -> tuple[int, int]:
+    height, _, width = text.lower().partition("x")
+    return int(height), int(width or height)
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="vae", description="See, touch and train a variational autoencoder.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    command("app", "Open the app. Flags such as --server.port are passed on to Streamlit.")
+
+    flag = command("train", "Train a model. Flags override the preset.").add_argument
+    flag("--preset", choices=PRESETS, help="the recipe (default: quick)")
+    flag(
+        "--dataset",
+        help="mnist (default), fashion-mnist, mnist-sample (offline), a folder of pictures, "
+        "or a .npy or .npz file",
+    )
+    flag("--data-dir", metavar="DIR", help="where MNIST is kept or downloaded to (default: data)")
+    flag("--out", type=Path, metavar="RUN", help="the run's folder (default: a new one in runs/)")
+    flag("--resume", type=Path, metavar="RUN", help="continue a stopped run; takes no other flag")
+    flag("--epochs", type=int, metavar="N", help="passes over the data")
+    flag("--latents", type=int, metavar="N", help="size of the latent code")
+    flag("--beta", type=float, metavar="B", help="weight of the KL term (default: 1)")
+    flag("--kl-warmup", type=float, metavar="EPOCHS", help="raise that weight from 0 this slowly")
+    flag("--batch-size", type=int, metavar="N", help="pictures per step")
+    flag("--learning-rate", "--lr", type=float, metavar="RATE", help="the optimiser's step size")
+    flag("--binarize", choices=get_args(Binarization), help="how grey pixels become 0 or 1")
+    flag("--size", type=size, metavar="H[xW]", help="resize the pictures, up to 64 a side")
+    flag("--seed", type=int, metavar="N", help="default: 0")
+    flag("--device", choices=DEVICES, help="default: auto, which takes a GPU if there is one")
+    flag("--threads", type=int, metavar="N", help="CPU threads (default: one for each core)")
+
+    flag = command("evaluate", "Measure a model on the test split.").add_argument
+    flag("model", help=MODEL)
+    flag("--dataset", help="default: the one it was trained on")
+    flag("--data-dir", metavar="DIR", help="where MNIST is kept or downloaded to")
+    flag("--draws", type=int, default=5000, help="importance draws per image; 0 for the ELBO only")
+    flag("--images", type=int, metavar="N", help="importance-sample only N random images")
+    flag("--binarize", choices=get_args(Binarization), help="default: as it was trained")
+    flag("--seed", type=int, default=0)
+    flag("--device", choices=DEVICES, default="auto")
+    flag("--json", action="store_true", help="print JSON instead of a table")
+
+    flag = command("reconstruct", "Write a sheet and a CSV of codes for pictures.").add_argument
+    flag("files", nargs="+", type=Path, metavar="FILE", help="pictures, or folders of them")
+    flag("--model", default="mnist", help=f"{MODEL} (default: mnist)")
+    flag("--out", type=Path, metavar="DIR", help="a new folder (default: reconstructions)")
+    flag("--no-clean", action="store_true", help="only resize; do not look for the ink")
+
+    flag = command("sample", "Write a grid of new images.").add_argument
+    flag("model", nargs="?", default="mnist", help=f"{MODEL} (default: mnist)")
+    flag("--count", type=int, default=64)
+    flag("--seed", type=int, default=0)
+    flag("--temperature", type=float, default=1.0, help="below 1 is tidier, above 1 is wilder")
+    flag("--source", choices=get_args(Source), default="fitted", help="normal is plain N(0, I)")
+    flag("--label", help="only this class, such as 7")
+    flag("--out", type=Path, metavar="PNG", help="a new file (default: samples.png)")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        if arguments[:1] == ["app"]:
+            options = argparse.Namespace(command="app", flags=arguments[1:])
+        else:
+            options = build_parser().parse_args(arguments)
+        status = import_module(f"vae.commands.{options.command}").run(options)
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        status = 2
+    except KeyboardInterrupt:
+        status = 130
+    gc.freeze()  # spares the exit a sweep through all of torch's objects
+    sys.exit(status)

@@ -1,0 +1,66 @@
+"""What describes a model. Free of torch, so that the command line can start without it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from vae.errors import InputError, require_range
+
+Shape = tuple[int, int, int]  # channels, height, width
+Binarization = Literal["none", "dynamic", "threshold"]
+Source = Literal["fitted", "prior", "normal"]  # where the latent codes of samples come from
+
+MAX_SIDE = 64
+MAX_LATENTS = 256
+MAX_SEED = 2**32 - 1
+MAX_SAMPLES = 100_000
+MAX_TEMPERATURE = 10.0
+
+RUN_MODEL = "model.safetensors"
+PACKAGE = Path(__file__).parent
+# The launcher, its theme and checkpoints/: inside the package in a wheel, beside it in a checkout.
+HOME = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent
+
+
+def require_known_format(name: str, found: int, known: int) -> None:
+    if found > known:
+        raise InputError(
+            f"{name} has the newer format {found}; this VAE Lab reads up to format {known}. "
+            "Update VAE Lab to open it."
+        )
+
+
+@dataclass
+class Architecture:
+    """The networks and the prior."""
+
+    network: str  # a key of vae.models.networks.NETWORKS
+    widths: tuple[int, ...]  # what each width means is up to the network
+    latents: int
+    activation: Literal["relu", "silu"] = "relu"
+    prior: Literal["normal", "learned"] = "normal"
+    variational: bool = True
+
+    def __post_init__(self) -> None:
+        self.widths = tuple(self.widths)  # JSON gives a list
+        require_range("The number of latents", self.latents, 1, MAX_LATENTS)
+        require_range("The number of layers", len(self.widths), 0, 16)
+        for width in self.widths:
+            require_range("A layer's width", width, 1, 4096)
+
+
+@dataclass
+class Domain:
+    """The pictures a model is for, which decides how new ones are prepared."""
+
+    shape: Shape
+    kind: Literal["digits", "fashion", "custom"] = "custom"
+    classes: tuple[str, ...] = ()
+    light_background: bool = False  # drawings are inked to match
+
+    def __post_init__(self) -> None:
+        channels, height, width = self.shape
+        self.shape, self.classes = (channels, height, width), tuple(self.classes)
+        require_range("The number of channels", channels, 1, 3)
+        require_range("A picture's height", height, 1, MAX_SIDE)
+        require_range("A picture's width", width, 1, MAX_SIDE)

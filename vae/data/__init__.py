@@ -1,0 +1,1 @@
+"""Data sets, and the way from pictures and strokes to model input."""

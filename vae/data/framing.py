@@ -1,0 +1,66 @@
+"""Frames ink as MNIST does: in a 20-pixel box, centred by mass in 28x28, with its pen width."""
+
+import cv2
+import numpy as np
+
+SIDE, BOX = 28, 20
+PEN = 2.5  # MNIST's typical stroke width, in its own pixels
+WIDEST_PEN = 3.8
+DETAIL = 5  # ink is shaped at this many times MNIST's resolution
+INNER = round((BOX - PEN) * DETAIL)  # the box that a hairline needs before it is widened
+
+
+def frame(ink: np.ndarray) -> np.ndarray:
+    """`ink` is float32 in [0, 1], of any size and not blank. Returns (28, 28)."""
+    ink = crop(ink)
+    scale = BOX * DETAIL / max(ink.shape)
+    ink = resize(ink, (max(1, round(scale * len(ink))), max(1, round(scale * ink.shape[1]))))
+    moments = cv2.moments(ink)
+    middle = SIDE // 2 * DETAIL + (DETAIL - 1) / 2  # MNIST centres on pixel (14, 14)
+    shift = middle - np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    # Lopsided ink stops at the edge rather than being cut off.
+    shift = shift.clip(0, SIDE * DETAIL - np.array(ink.shape[::-1]))
+    placed = cv2.warpAffine(ink, np.c_[np.eye(2), shift], (SIDE * DETAIL, SIDE * DETAIL))
+    return resize(placed, (SIDE, SIDE))
+
+
+def is_framed(ink: np.ndarray) -> bool:
+    """Whether a (28, 28) picture is already a digit as MNIST would have it."""
+    paper = ink < 0.1
+    if ink.max() < 0.9 or paper.all() or paper.mean() < 0.5:
+        return False
+    moments = cv2.moments(ink)
+    off_centre = max(abs(moments[axis] / moments["m00"] - SIDE / 2) for axis in ("m10", "m01"))
+    return off_centre < 1 and BOX - 2 <= max(crop(~paper).shape) <= BOX + 2
+
+
+def even_pen(ink: np.ndarray) -> np.ndarray:
+    """Redraws soft ink of any size, whose edge is at 0.5, with a pen as wide as MNIST's."""
+    ink = crop(np.where(cv2.dilate((ink > 0.5).astype("u1"), None), ink, 0))  # type: ignore[call-overload]
+    scale = max(1.0, 2 * INNER / max(ink.shape))  # never shrink: a thin line would break up
+    mask = (cv2.resize(ink, None, fx=scale, fy=scale) > 0.5).astype("u1")
+    length = max(crop(mask).shape)
+    outlines, _ = cv2.findContours(np.pad(mask, 1), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    width = 2 * mask.sum() / max(1, sum(cv2.arcLength(line, True) for line in outlines))
+    # Growing by g on each side gives a pen of (width + 2g) / (length + 2g) of the box.
+    wanted = np.clip(width / length, PEN / BOX, WIDEST_PEN / BOX)
+    return grow(mask, max((wanted * length - width) / (2 - 2 * wanted), -width / 4))
+
+
+def grow(mask: np.ndarray, by: float) -> np.ndarray:
+    """Moves the edge of a 0/1 mask outwards, or inwards if `by` is negative."""
+    mask = np.pad(mask, max(0, int(by)) + 2)
+    if by < 0:
+        return (cv2.distanceTransform(mask, cv2.DIST_L2, 5) + by).clip(0, 1).astype("f4")
+    return (by + 1 - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 5)).clip(0, 1).astype("f4")
+
+
+def crop(ink: np.ndarray) -> np.ndarray:
+    x, y, width, height = cv2.boundingRect((ink > 0).astype("u1"))
+    return ink[y : y + height, x : x + width]
+
+
+def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    shrinking = size[0] * size[1] < image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    return cv2.resize(image, size[::-1], interpolation=method)

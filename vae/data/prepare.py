@@ -1,0 +1,58 @@
+"""The one path from a picture or a drawing to model input."""
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from vae.config import Domain
+from vae.data.framing import BOX, SIDE, crop, even_pen, frame, is_framed, resize
+from vae.data.ink import find_ink
+from vae.data.pictures import Picture, fit, open_picture
+from vae.data.strokes import Strokes, draw_strokes
+
+
+def from_picture(picture: Picture, domain: Domain, clean: bool = True) -> Tensor:
+    image = open_picture(picture)
+    if clean and domain.kind == "digits":
+        return in_domain(digit(image), domain)
+    if clean and domain.kind == "fashion":
+        image = product_photo(image)
+    return torch.from_numpy(fit(image, domain.shape[0], domain.shape[1:]))[None] / 255
+
+
+def from_strokes(strokes: Strokes, domain: Domain) -> Tensor:
+    ink = frame(draw_strokes(strokes))
+    if domain.kind == "fashion":  # clothes fill their frame
+        ink = np.asarray(ImageOps.pad(Image.fromarray(crop(ink)), (BOX, BOX)))
+    return in_domain(ink, domain)
+
+
+def digit(image: Image.Image) -> np.ndarray:
+    if image.width == image.height:
+        small = resize(np.asarray(image.convert("L"), np.float32) / 255, (SIDE, SIDE))
+        for ink in (small, 1 - small):
+            if is_framed(ink):
+                return ink
+    return frame(even_pen(find_ink(np.atleast_3d(np.asarray(image)))))
+
+
+def product_photo(image: Image.Image) -> Image.Image:
+    """Fashion-MNIST's makers trimmed, squared and negated photos on light backgrounds."""
+    image = image.convert("L")
+    corners = np.asarray(image)[[0, 0, -1, -1], [0, -1, 0, -1]]
+    if corners.min() < 128:
+        return image
+    negative = image.point(lambda shade: max(0, int(corners.min()) - shade))
+    item = negative.crop(negative.point(lambda shade: shade > 12).getbbox())
+    return ImageOps.pad(ImageOps.autocontrast(item), (max(item.size), max(item.size)))
+
+
+def in_domain(ink: np.ndarray, domain: Domain) -> Tensor:
+    """Square white-on-black ink in the model's shape and polarity, (1, C, H, W)."""
+    channels, height, width = domain.shape
+    side = min(height, width)
+    top, left = (height - side) // 2, (width - side) // 2
+    x = np.zeros((1, channels, height, width), np.float32)
+    x[..., top : top + side, left : left + side] = resize(ink, (side, side)).clip(0, 1)
+    return torch.from_numpy(1 - x if domain.light_background else x)

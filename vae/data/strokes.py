@@ -1,0 +1,53 @@
+"""Turns pen strokes into ink."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from vae.data.framing import DETAIL, INNER, PEN, grow
+from vae.errors import InputError
+
+Strokes = Iterable[Iterable[Iterable[float]]]
+
+MAX_POINTS = 100_000  # half an hour of drawing at 60 points a second
+MALFORMED = "Strokes are a list of strokes, each a list of (x, y) pairs: [[(10, 12), (40, 11)]]."
+
+
+def read_strokes(strokes: Strokes) -> list[np.ndarray]:
+    """Checks them and returns an (n, 2) array for each stroke that has points."""
+    lines, room = [], MAX_POINTS
+    try:
+        for stroke in strokes:
+            points = np.array(list(islice(stroke, room + 1)), dtype=np.float64)
+            room -= max(1, len(points))  # so that endless empty strokes run out too
+            if room < 0:
+                break
+            if len(points):
+                lines.append(points)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(MALFORMED) from None
+    if room < 0:
+        raise InputError(f"The drawing is too long: the limit is {MAX_POINTS:,} points.")
+    if not lines:
+        raise InputError("The drawing is empty: it needs at least one point.")
+    if any(line.shape[1:] != (2,) for line in lines):
+        raise InputError(MALFORMED)
+    return lines
+
+
+def draw_strokes(strokes: Strokes) -> np.ndarray:
+    """The ink, in a size and pen width that do not depend on the strokes' units or position."""
+    lines = read_strokes(strokes)
+    points = np.concatenate(lines).T.copy() / 2  # (2, n); halved, so no difference can overflow
+    if not np.isfinite(points).all():
+        raise InputError("The drawing has a point that is not a finite number.")
+    points -= points.min(1, keepdims=True)
+    extent = points.max()
+    points = (points.T / (extent or 1) * INNER * 16).round().astype(np.int32)  # 1/16 pixels
+    lines = np.split(points, np.cumsum([len(line) for line in lines[:-1]], dtype=int))
+    # A hairline that is widened afterwards costs the same however many points it has.
+    hairline = np.zeros((INNER + 2, INNER + 2), np.uint8)
+    cv2.polylines(hairline, [np.vstack([line[:1], line]) for line in lines], False, 1, shift=4)
+    return grow(hairline, (PEN * DETAIL - 1) / 2)

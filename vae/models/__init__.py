@@ -1,0 +1,1 @@
+"""Networks, priors, the model class and its losses."""

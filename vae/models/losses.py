@@ -1,0 +1,46 @@
+"""The terms of the evidence lower bound, per image, in nats and always in float32.
+
+log p(x) >= ELBO = E_q[log p(x|z)] - KL(q(z|x) || p(z)) = -(reconstruction + kl)
+"""
+
+from typing import TYPE_CHECKING
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+if TYPE_CHECKING:
+    from vae.models.model import VAE
+
+
+def draw(mean: Tensor, log_var: Tensor | None, generator: torch.Generator | None = None) -> Tensor:
+    """z ~ q(z|x), written so that gradients reach the encoder: the reparameterisation trick."""
+    if log_var is None:
+        return mean
+    noise = torch.randn(mean.shape, generator=generator, device=mean.device)
+    return mean + noise * (log_var / 2).exp()
+
+
+def cross_entropy(logits: Tensor, x: Tensor) -> Tensor:
+    """-log p(x|z) for Bernoulli pixels. Summed like the KL: a mean would collapse the posterior."""
+    return F.binary_cross_entropy_with_logits(logits, x, reduction="none").sum((-3, -2, -1))
+
+
+def squared_error(logits: Tensor, x: Tensor) -> Tensor:
+    """The plain autoencoder's loss, a mean over pixels."""
+    return F.mse_loss(logits.sigmoid(), x, reduction="none").mean((-3, -2, -1))
+
+
+def loss_terms(
+    model: "VAE",
+    x: Tensor,
+    posterior: tuple[Tensor, Tensor | None],
+    generator: torch.Generator | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Reconstruction and KL, (N,) each. Training minimises reconstruction + beta * kl."""
+    mean, log_var = posterior
+    z = draw(mean, log_var, generator)
+    logits = model.logits(z)
+    if log_var is None:
+        return squared_error(logits, x), x.new_zeros(len(x))
+    return cross_entropy(logits, x), model.prior.kl(mean, log_var, z)

@@ -1,0 +1,97 @@
+"""Encoders (images to posterior parameters) and decoders (latent codes to pixel logits)."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from torch import nn
+
+from vae.config import Architecture, Shape
+from vae.models.layers import Block, Crop, FromGrid, Pad, ToGrid, Upsample, round_up
+
+ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
+Networks = tuple[nn.Sequential, nn.Sequential]
+
+
+def dense(spec: Architecture, shape: Shape, outputs: int) -> Networks:
+    """Fully connected layers of the given widths, mirrored in the decoder."""
+
+    def stack(*sizes: int) -> list[nn.Module]:
+        layers: list[nn.Module] = []
+        for size_in, size_out in pairwise(sizes):
+            layers += [nn.Linear(size_in, size_out), ACTIVATIONS[spec.activation]()]
+        return layers[:-1]
+
+    pixels = shape[0] * shape[1] * shape[2]
+    encoder = nn.Sequential(nn.Flatten(), *stack(pixels, *spec.widths, outputs))
+    decoder = nn.Sequential(
+        *stack(spec.latents, *reversed(spec.widths), pixels), nn.Unflatten(1, shape)
+    )
+    return encoder, decoder
+
+
+def conv(spec: Architecture, shape: Shape, outputs: int) -> Networks:
+    """Four strided convolutions and a linear layer; transposed convolutions back."""
+    colours, height, width = shape
+    c1, c2, c3, c4, hidden = spec.widths
+    activation = ACTIVATIONS[spec.activation]
+    rows, columns = (max(32, round_up(side, 16)) for side in (height, width))
+    # Grid sizes in the comments are for 32x32 pictures.
+    encoder = nn.Sequential(
+        Pad(rows - height, columns - width),
+        *(nn.Conv2d(colours, c1, 4, 2, 1), activation()),  # 16x16
+        *(nn.Conv2d(c1, c2, 4, 2, 1), activation()),  # 8x8
+        *(nn.Conv2d(c2, c3, 4, 2, 1), activation()),  # 4x4
+        *(nn.Conv2d(c3, c4, 4, 2, 0), activation()),  # 1x1
+        FromGrid(),
+        nn.Linear(c4 * (rows // 16 - 1) * (columns // 16 - 1), hidden),
+        nn.Linear(hidden, outputs),
+    )
+    grid = (rows // 8 - 3, columns // 8 - 3)
+    decoder = nn.Sequential(
+        nn.Linear(spec.latents, c4 * grid[0] * grid[1]),
+        ToGrid(*grid),  # 1x1
+        *(nn.ConvTranspose2d(c4, c4, 4, 1, 0), activation()),  # 4x4
+        *(Upsample(c4, c3), activation()),  # 8x8
+        *(Upsample(c3, c2), activation()),  # 16x16
+        Upsample(c2, colours),  # 32x32
+        Crop(height, width),
+    )
+    return encoder, decoder
+
+
+def residual(spec: Architecture, shape: Shape, outputs: int) -> Networks:
+    """Residual blocks at a half and a quarter of the picture's size, where they are cheap."""
+    colours, height, width = shape
+    fine, coarse, hidden = spec.widths
+    activation = ACTIVATIONS[spec.activation]
+    rows, columns = round_up(height, 4), round_up(width, 4)
+    features = coarse * (rows // 4) * (columns // 4)
+    # Grid sizes in the comments are for 28x28 pictures.
+    encoder = nn.Sequential(
+        Pad(rows - height, columns - width),
+        *(nn.Conv2d(colours, fine, 4, 2, 1), activation()),  # 14x14
+        nn.Conv2d(fine, coarse, 4, 2, 1),  # 7x7
+        *(Block(coarse, activation), activation()),
+        FromGrid(),
+        *(nn.Linear(features, hidden), activation()),
+        nn.Linear(hidden, outputs),
+    )
+    decoder = nn.Sequential(
+        *(nn.Linear(spec.latents, hidden), activation()),
+        nn.Linear(hidden, features),
+        ToGrid(rows // 4, columns // 4),  # 7x7
+        *(Block(coarse, activation), Block(coarse, activation), activation()),
+        nn.ConvTranspose2d(coarse, fine, 4, 2, 1),  # 14x14
+        *(Block(fine, activation), activation()),
+        nn.Conv2d(fine, 4 * colours, 3, padding=1),
+        nn.PixelShuffle(2),  # 28x28
+        Crop(height, width),
+    )
+    return encoder, decoder
+
+
+NETWORKS: dict[str, Callable[[Architecture, Shape, int], Networks]] = {
+    "dense": dense,
+    "conv": conv,
+    "residual": residual,
+}

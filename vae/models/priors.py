@@ -1,0 +1,109 @@
+"""Priors p(z): the standard normal, and one that is learned with the model."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+LOG_2PI = math.log(2 * math.pi)
+
+
+def normal_log_density(z: Tensor, mean: Tensor, log_var: Tensor) -> Tensor:
+    """log N(z; mean, exp(log_var)), for each element."""
+    return -0.5 * (LOG_2PI + log_var + (z - mean).square() * (-log_var).exp())
+
+
+class NormalPrior(nn.Module):
+    """N(0, I)."""
+
+    def __init__(self, latents: int) -> None:
+        super().__init__()
+        self.latents = latents
+
+    def log_prob(self, z: Tensor) -> Tensor:
+        return -0.5 * (LOG_2PI + z.square()).sum(-1)
+
+    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
+        """KL(q(z|x) || p(z)) in closed form (Kingma and Welling, appendix B)."""
+        return 0.5 * (mean.square() + log_var.exp() - 1 - log_var).sum(-1)
+
+    def sample(self, count: int, generator: torch.Generator) -> Tensor:
+        return torch.randn(count, self.latents, generator=generator)
+
+
+class MaskedLinear(nn.Linear):
+    """A linear layer with only the connections that `mask` (outputs, inputs) allows."""
+
+    mask: Tensor
+
+    def __init__(self, mask: Tensor) -> None:
+        super().__init__(mask.shape[1], mask.shape[0])
+        self.register_buffer("mask", mask.float(), persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.linear(x, self.weight * self.mask, self.bias)
+
+
+class LearnedPrior(nn.Module):
+    """p(z) = prod_i p(z_i | z_<i), each factor a small mixture of Gaussians.
+
+    Masks keep latent i from seeing itself and later ones, so one pass gives every factor
+    (MADE, Germain et al., 2015).
+    """
+
+    COMPONENTS = 5
+    WIDTH = 320
+
+    def __init__(self, latents: int) -> None:
+        super().__init__()
+        self.latents = latents
+        position = torch.arange(latents)
+        last_seen = torch.arange(self.WIDTH) % max(latents - 1, 1)  # by each hidden unit
+        self.network = nn.Sequential(
+            *(MaskedLinear(last_seen[:, None] >= position), nn.SiLU()),
+            *(MaskedLinear(last_seen[:, None] >= last_seen), nn.SiLU()),
+            MaskedLinear(position.repeat(3 * self.COMPONENTS)[:, None] > last_seen),
+        )
+
+    def factors(self, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Log weight, mean and log variance, each (..., components, latents)."""
+        output = self.network(z).float().unflatten(-1, (3, self.COMPONENTS, self.latents))
+        logit, mean, log_std = output.unbind(-3)
+        return logit.log_softmax(-2), mean, 2 * log_std.clamp(-7, 7)
+
+    def log_prob(self, z: Tensor) -> Tensor:
+        log_weight, mean, log_var = self.factors(z)
+        log_density = normal_log_density(z.unsqueeze(-2), mean, log_var)
+        return (log_weight + log_density).logsumexp(-2).sum(-1)
+
+    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
+        """KL(q(z|x) || p(z)): q's entropy is exact, and the draw z estimates the rest."""
+        entropy = 0.5 * (LOG_2PI + 1 + log_var).sum(-1)
+        return -entropy - self.log_prob(z)
+
+    def sample(self, count: int, generator: torch.Generator) -> Tensor:
+        z = torch.zeros(count, self.latents)
+        for i in range(self.latents):
+            log_weight, mean, log_var = (part[..., i] for part in self.factors(z))
+            draws = mean + (log_var / 2).exp() * torch.randn(count, 1, generator=generator)
+            chosen = torch.multinomial(log_weight.exp(), 1, generator=generator)
+            z[:, i] = draws.gather(1, chosen)[:, 0]
+        return z
+
+    def standardise(self, centre: Tensor, spread: Tensor) -> None:
+        """Becomes the same distribution over (z - centre) / spread."""
+        first, last = self.network[0], self.network[-1]
+        assert isinstance(first, MaskedLinear) and isinstance(last, MaskedLinear)
+        first.bias.copy_(first(centre))
+        first.weight.mul_(spread)
+        _, mean_bias, log_std_bias = last.bias.view(3, self.COMPONENTS, self.latents)
+        mean_bias.sub_(centre).div_(spread)
+        log_std_bias.sub_(spread.log())
+        last.weight.view(3, self.COMPONENTS, self.latents, -1)[1].div_(spread[:, None])
+
+
+PRIORS: dict[str, type[NormalPrior] | type[LearnedPrior]] = {
+    "normal": NormalPrior,
+    "learned": LearnedPrior,
+}

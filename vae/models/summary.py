@@ -1,0 +1,38 @@
+"""What a trained model remembers about its data's codes: statistics only, never single codes."""
+
+import torch
+from torch import Tensor, nn
+
+ACTIVE_VARIANCE = 0.01  # Burda et al.'s threshold on the variance of a posterior mean
+
+
+class Summary(nn.Module):
+    centre: Tensor  # (latents,) mean of the posterior means
+    variance: Tensor  # (latents,) their variance
+    bounds: Tensor  # (2, latents) that hold 99.8% of them
+    information: Tensor  # (latents,) nats; zero for a plain autoencoder
+    usual_scores: Tensor  # percentiles 0 to 100 of the anomaly scores of test pictures
+
+    def __init__(self, latents: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(latents))
+        self.register_buffer("variance", torch.ones(latents))
+        self.register_buffer("bounds", torch.tensor([[-3.0], [3.0]]).repeat(1, latents))
+        self.register_buffer("information", torch.zeros(latents))
+        self.register_buffer("usual_scores", torch.zeros(101))
+
+    def fit(self, mean: Tensor, log_var: Tensor | None) -> None:
+        self.centre, self.variance = mean.mean(0), mean.var(0, correction=0)
+        self.bounds = mean[:4096].quantile(torch.tensor([0.001, 0.999]), dim=0)
+        if log_var is not None:
+            # The mean KL from each posterior to the one Gaussian that best fits them all.
+            overall = self.variance + log_var.exp().mean(0)
+            self.information = 0.5 * (overall.log() - log_var.mean(0))
+
+    def active(self) -> Tensor:
+        return self.variance > ACTIVE_VARIANCE
+
+    def ranking(self) -> Tensor:
+        """Latent indices, the most informative first."""
+        importance = self.information if self.information.any() else self.variance
+        return importance.argsort(descending=True, stable=True)

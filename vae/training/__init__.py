@@ -1,0 +1,1 @@
+"""Presets, the loop, the run folder and its figures."""

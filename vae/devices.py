@@ -18,6 +18,14 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
+def tune_cpu(threads: int | None = None) -> None:
+    """Settings for long arithmetic. They last for the whole process."""
+    torch.set_flush_denormal(True)  # tiny Adam moments would otherwise slow a CPU many times over
+    torch.set_num_threads(threads or torch.get_num_threads())
+    # Once it has seen a large block freed, glibc stops handing memory back after every step.
+    torch.empty(30 << 20, dtype=torch.uint8)
+
+
 def has_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 is native; where it is emulated, it is slower than float32."""
     if device.type == "cuda":

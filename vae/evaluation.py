@@ -4,13 +4,12 @@ import math
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
 from vae.config import Binarization
 from vae.data.pixels import to_pixels
-from vae.models.losses import draw, loss_terms
+from vae.models.losses import cross_entropy, draw, loss_terms
 from vae.models.model import BATCH, VAE
 from vae.models.priors import normal_log_density
 from vae.models.summary import ACTIVE_VARIANCE
@@ -78,8 +77,7 @@ def importance_sample(model: VAE, x: Tensor, draws: int, generator: torch.Genera
     sum_of_logs = torch.zeros(len(x), device=x.device)
     for done in range(0, draws, BATCH):
         z = draw(mean.expand(min(BATCH, draws - done), -1, -1), log_var, generator)  # (K, N, D)
-        logits = model.logits(z.flatten(0, 1)).reshape(len(z), len(x), -1)  # (K, N, pixels)
-        log_likelihood = (F.logsigmoid(logits) - logits * (1 - x.flatten(1))).sum(2)
+        log_likelihood = -cross_entropy(model.logits(z.flatten(0, 1)).unflatten(0, (-1, len(x))), x)
         log_weight = (
             log_likelihood + model.prior.log_prob(z) - normal_log_density(z, mean, log_var).sum(2)
         )

@@ -16,9 +16,9 @@ class LatentMap:
     bounds: Tensor  # (2, 2): lowest x and y, highest x and y
 
     @classmethod
-    def fit(cls, codes: Tensor, labels: Tensor) -> "LatentMap":
+    def fit(cls, codes: Tensor, log_var: Tensor | None, labels: Tensor) -> "LatentMap":
         """Needs at least two latents."""
-        projection = torch.eye(2) if codes.shape[1] == 2 else best_plane(codes, labels)
+        projection = torch.eye(2) if codes.shape[1] == 2 else best_plane(codes, log_var, labels)
         points = codes @ projection
         low, high = points.quantile(torch.tensor([0.002, 0.998]), dim=0)
         margin = 0.05 * (high - low) + 1e-3
@@ -54,15 +54,16 @@ class LatentMap:
         return mean @ self.projection + (2 * circle * variances.clamp(min=0).sqrt()) @ axes.T
 
 
-def best_plane(codes: Tensor, labels: Tensor) -> Tensor:
+def best_plane(codes: Tensor, log_var: Tensor | None, labels: Tensor) -> Tensor:
     """Orthonormal axes that part the classes best (Fisher), or without classes the widest two."""
     codes = (codes - codes.mean(0)).double()
     scatter = codes.T @ codes
     if len(labels.unique()) < 3:
         return torch.linalg.eigh(scatter).eigenvectors[:, [-1, -2]].float()
     within = within_class(codes, labels)
-    # The ridge keeps nearly constant latents from being blown up.
-    ridge = (0.01 * scatter.diagonal().mean() + 1e-9) * torch.eye(len(scatter))
+    # Posterior noise counts as spread within a class, which keeps idle latents off the map.
+    noise = torch.zeros(len(scatter)) if log_var is None else log_var.exp().sum(0)
+    ridge = (noise + 0.01 * scatter.diagonal().mean() + 1e-9).diag()
     whiten = torch.linalg.inv(torch.linalg.cholesky(within.T @ within + ridge))
     between = whiten @ (scatter - within.T @ within) @ whiten.T
     axes = whiten.T @ torch.linalg.eigh(between).eigenvectors[:, [-1, -2]]

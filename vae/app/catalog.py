@@ -60,19 +60,19 @@ class Entry:
         return to_pixels(self.examples.images[choices[number % len(choices)], None])
 
     @cached_property
-    def codes(self) -> Tensor:
-        return self.model.encode(to_pixels(self.examples.images))[0]
+    def posteriors(self) -> tuple[Tensor, Tensor | None]:
+        return self.model.encode(to_pixels(self.examples.images))
 
     @cached_property
     def map(self) -> LatentMap | None:
-        return LatentMap.fit(self.codes, self.examples.labels) if self.model.latents > 1 else None
+        return LatentMap.fit(*self.posteriors, self.examples.labels) if self.model.latents > 1 else None
 
     @cached_property
     def traits(self) -> Traits | None:
         """Three traits and the digit itself need room: at least five active latents."""
         if self.model.domain.kind != "digits" or self.model.summary.active().sum() < 5:
             return None
-        return Traits.fit(to_pixels(self.examples.images), self.codes, self.examples.labels)
+        return Traits.fit(to_pixels(self.examples.images), self.posteriors[0], self.examples.labels)
 
 
 @cache

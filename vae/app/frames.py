@@ -79,6 +79,7 @@ def render_passes(entry: Entry, items: list[tuple[Tensor, int | None]]) -> list[
         logits = model.logits(z)
     image = logits.sigmoid()
     change = (x - image).mean(1, keepdim=True) * (-1 if model.domain.light_background else 1)
+    change = (2 * change).clamp(-1, 1)  # a good model's errors are too faint to see
     columns = {
         "seen": pack(x),
         "image": pack(image),

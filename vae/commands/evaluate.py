@@ -7,7 +7,7 @@ from pathlib import Path
 from vae import checkpoint, evaluation
 from vae.config import MAX_SEED
 from vae.data.datasets import NAMED, load_dataset
-from vae.devices import choose_device
+from vae.devices import choose_device, tune_cpu
 from vae.errors import InputError, require_range
 from vae.training.run import Run
 
@@ -16,6 +16,7 @@ def run(options: Namespace) -> int:
     require_range("--draws", options.draws, 0, 1_000_000)
     require_range("--images", 2 if options.images is None else options.images, 2, 10_000_000)
     require_range("--seed", options.seed, 0, MAX_SEED)
+    tune_cpu()
     path = checkpoint.find(options.model)
     model = checkpoint.load(path).to(choose_device(options.device))
     source, data_dir = model.record.get("dataset"), "data"

@@ -26,8 +26,8 @@ def frame(ink: np.ndarray) -> np.ndarray:
 
 def is_framed(ink: np.ndarray) -> bool:
     """Whether a (28, 28) picture is already a digit as MNIST would have it."""
-    paper = ink < 0.1
-    if ink.max() < 0.9 or paper.all() or paper.mean() < 0.5:
+    paper = ink < 0.15
+    if ink.max() < 0.8 or paper.all() or paper.mean() < 0.5:
         return False
     moments = cv2.moments(ink)
     off_centre = max(abs(moments[axis] / moments["m00"] - SIDE / 2) for axis in ("m10", "m01"))

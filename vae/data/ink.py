@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from vae.data.framing import resize
+from vae.data.framing import crop, resize
 from vae.errors import InputError
 
 SMALLEST_SIDE = 200  # tiny pictures are enlarged, so the same steps suit them
 FAINTEST = 0.07  # of the paper's brightness
+SPECK = 40  # pixels
 EDGE = 0.4  # of the ink's strength, where a stroke ends
 BLANK = "The picture looks blank: no handwriting stands out from the paper."
 
@@ -16,7 +17,17 @@ def find_ink(picture: np.ndarray) -> np.ndarray:
     """From bytes (H, W, C) to float32 ink in [0, 1], whose strokes end at 0.5."""
     scale = max(1, SMALLEST_SIDE / max(picture.shape[:2]))
     picture = np.atleast_3d(cv2.resize(picture, None, fx=scale, fy=scale))
-    ink = without_paper(as_dark_ink(picture))
+    grey, dimmest = as_dark_ink(picture)
+    ink = isolate(without_paper(grey, dimmest))
+    if (np.array(crop(ink).shape) > 0.8 * np.array(ink.shape)).all():
+        # In a tight crop, strokes along the edge pass for background until there is a margin.
+        paper = np.quantile(grey[::4, ::4], 0.9)
+        ink = isolate(without_paper(np.pad(grey, max(grey.shape) // 6, constant_values=paper), dimmest))
+    return ink
+
+
+def isolate(ink: np.ndarray) -> np.ndarray:
+    """Leaves only the handwriting, at full strength."""
     grain = np.median(ink[::4, ::4])
     ink = without_ruling((ink - grain).clip(0))
     peak = strength(ink)
@@ -34,40 +45,46 @@ def centrality(shape: tuple[int, ...]) -> np.ndarray:
 
 def strength(ink: np.ndarray) -> float:
     """The value of the strongest marks, ignoring specks."""
-    values = (ink * centrality(ink.shape)).ravel()
-    rank = min(40, len(values))
-    return float(np.partition(values, -rank)[-rank])
+    counts = cv2.calcHist([ink * centrality(ink.shape)], [0], None, [256], [0, 256 / 255])
+    return float((counts[::-1].cumsum() >= SPECK)[:255].sum() / 255)
 
 
-def as_dark_ink(picture: np.ndarray) -> np.ndarray:
-    """Mixes the colours into the one grey in which the ink is darkest against its paper."""
-    scale = 128 / max(picture.shape[:2])
+def as_dark_ink(picture: np.ndarray) -> tuple[np.ndarray, float]:
+    """Mixes the colours into the one grey in which the ink is darkest against its paper.
+
+    Also returns the dimmest paper whose ink may be brightened to make up for shade. In a negative,
+    dim paper is not shade, and brightening would turn its grain into ink.
+    """
+    scale = 96 / max(picture.shape[:2])
     size = (max(1, round(scale * len(picture))), max(1, round(scale * picture.shape[1])))
-    small = resize(picture, size)
-    # Paper is what is most common nearby; mirroring keeps ink on the edge from looking common.
-    padded = cv2.copyMakeBorder(small, 32, 32, 32, 32, cv2.BORDER_REFLECT)
-    paper = cv2.medianBlur(padded, 65)[32:-32, 32:-32]
-    difference = np.atleast_3d(paper.astype("f4") - small)
-    # Only thin things count, so that the corners of shadows and of the sheet do not.
-    size_of = np.linalg.norm(difference, axis=2)
-    thin = cv2.morphologyEx(size_of, cv2.MORPH_TOPHAT, np.ones((25, 25), "u1"))
-    mix = np.tensordot((thin * centrality(size)) ** 2, difference, 2) + 1e-6
+    small, kernel = resize(picture, size), np.ones((19, 19), "u1")
+    # Ink differs from most of what is near it, and is thin: the corner of a sheet is not.
+    padded = cv2.copyMakeBorder(small, 24, 24, 24, 24, cv2.BORDER_REFLECT)
+    paper = cv2.medianBlur(padded, 49).astype("f4")
+    lighter = cv2.morphologyEx(padded, cv2.MORPH_TOPHAT, kernel).astype("f4")
+    darker = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, kernel)
+    difference = np.atleast_3d((paper - padded).clip(-lighter, darker)[24:-24, 24:-24])
+    weight = np.square(difference).sum(2) * centrality(size) ** 4
+    mix = np.tensordot(weight, difference, 2) + 1e-6
     mix /= np.abs(mix).sum()
-    return (picture.astype("f4") @ mix - 255 * mix.clip(None, 0).sum()).astype("f4")
+    negative = float(-255 * mix.clip(None, 0).sum())
+    return cv2.transform(picture, np.r_[mix, negative][None]), max(60, negative)
 
 
-def without_paper(grey: np.ndarray) -> np.ndarray:
+def without_paper(grey: np.ndarray, dimmest: float) -> np.ndarray:
     """How much darker each pixel is than the paper around it, which cancels shadows."""
-    grey = cv2.GaussianBlur(grey, (0, 0), 0.8).round().astype("u1")
+    grey = cv2.GaussianBlur(grey, (0, 0), 0.8)
 
     def darkness(reach: int) -> np.ndarray:
         kernel = np.ones((2 * reach + 1, 2 * reach + 1), "u1")
         padded = cv2.copyMakeBorder(grey, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
         paper = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, kernel)[reach:-reach, reach:-reach]
-        return (paper - grey).astype("f4") / np.maximum(paper, 60)
+        return (paper - grey).astype("f4") / np.maximum(paper, np.float32(dimmest))
 
     # The shortest reach that spans the pen leaves the fewest shadows behind.
     options = [darkness(max(grey.shape) // part) for part in (40, 16, 6)]
+    if strength(options[-1]) < 3 * FAINTEST:
+        options.pop()  # what is both broad and faint is uneven light
     strong = options[-1] > 0.7 * strength(options[-1])
     totals = [option[strong].sum() for option in options]
     return next(o for o, total in zip(options, totals, strict=True) if total >= 0.9 * totals[-1])
@@ -77,7 +94,8 @@ def without_ruling(ink: np.ndarray) -> np.ndarray:
     """Erases long straight lines that are faint and cross the picture, or come in fours."""
     peak, side = strength(ink), min(ink.shape)
     marks = (ink > max(EDGE * peak / 2, FAINTEST / 2)).astype("u1")
-    found = cv2.HoughLinesP(marks, 1, np.pi / 360, side // 4, None, side // 3, 4)
+    thin = cv2.morphologyEx(marks, cv2.MORPH_TOPHAT, np.ones((9, 9), "u1"))
+    found = cv2.HoughLinesP(thin, 1, np.pi / 360, side // 5, None, side // 4, 10)
     if found is None:
         return ink
     ends = found.reshape(-1, 2, 2)  # line, end, (x, y)
@@ -121,6 +139,6 @@ def main_mark(ink: np.ndarray) -> np.ndarray:
         if (near == chosen).all():
             break
         chosen = near
-    if size < 0.02 * max(ink.shape):
+    if size < 0.02 * max(ink.shape) or stats[chosen, cv2.CC_STAT_AREA].sum() < SPECK:
         raise InputError(BLANK)
     return chosen[labels]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from torch import nn
 
 from vae.config import Architecture, Shape
-from vae.models.layers import Block, Crop, FromGrid, Pad, ToGrid, Upsample, round_up
+from vae.models.layers import Block, Crop, FromGrid, Pad, ToGrid, UpFromPoint, UpToColours, DownToPoint, round_up
 
 ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
 Networks = tuple[nn.Sequential, nn.Sequential]
@@ -41,7 +41,7 @@ def conv(spec: Architecture, shape: Shape, outputs: int) -> Networks:
         *(nn.Conv2d(colours, c1, 4, 2, 1), activation()),  # 16x16
         *(nn.Conv2d(c1, c2, 4, 2, 1), activation()),  # 8x8
         *(nn.Conv2d(c2, c3, 4, 2, 1), activation()),  # 4x4
-        *(nn.Conv2d(c3, c4, 4, 2, 0), activation()),  # 1x1
+        *(DownToPoint(c3, c4), activation()),  # 1x1
         FromGrid(),
         nn.Linear(c4 * (rows // 16 - 1) * (columns // 16 - 1), hidden),
         nn.Linear(hidden, outputs),
@@ -50,10 +50,10 @@ def conv(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     decoder = nn.Sequential(
         nn.Linear(spec.latents, c4 * grid[0] * grid[1]),
         ToGrid(*grid),  # 1x1
-        *(nn.ConvTranspose2d(c4, c4, 4, 1, 0), activation()),  # 4x4
-        *(Upsample(c4, c3), activation()),  # 8x8
-        *(Upsample(c3, c2), activation()),  # 16x16
-        Upsample(c2, colours),  # 32x32
+        *(UpFromPoint(c4), activation()),  # 4x4
+        *(nn.ConvTranspose2d(c4, c3, 4, 2, 1), activation()),  # 8x8
+        *(nn.ConvTranspose2d(c3, c2, 4, 2, 1), activation()),  # 16x16
+        UpToColours(c2, colours),  # 32x32
         Crop(height, width),
     )
     return encoder, decoder

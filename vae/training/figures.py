@@ -37,7 +37,7 @@ def write_final(
         pictures["samples-prior"] = sheets.grid(prior, scale=3, gap=1)
     if model.latents == 2:
         shown = data.train[:2000]
-        plane = LatentMap.fit(model.encode(to_pixels(shown.images))[0], shown.labels)
+        plane = LatentMap.fit(*model.encode(to_pixels(shown.images)), shown.labels)
         pictures["plane"] = sheets.grid(model.decode(plane.grid()), scale=2)
     for name, picture in pictures.items():
         write_atomically(run.folder / f"{name}.png", sheets.png(picture))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from vae.config import Domain
 from vae.data.pixels import to_pixels
@@ -22,6 +22,9 @@ def new_model(recipe: Recipe, domain: Domain, images: Tensor) -> VAE:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(recipe.seed)
         model = VAE(recipe.architecture, domain)
+    hidden = [m for m in [*model.encoder, *model.decoder[:-2]] if isinstance(m, nn.Linear)]
+    for layer in hidden:
+        layer.weight.detach().mul_(recipe.weight_gain)
     if recipe.start_at_mean:
         model.offset.copy_(to_pixels(images[:2048]).mean(0).logit(eps=1e-3))
     return model

@@ -23,6 +23,7 @@ class Recipe:
     binarize: Binarization = "none"
     size: tuple[int, int] | None = None  # height, width; None keeps the data's own
     start_at_mean: bool = False  # the untrained decoder already paints the average picture
+    weight_gain: float = 1.0  # torch starts dense layers so small that early steps learn little
     bfloat16: bool = False  # for matrix products, and only on hardware that has it
     seed: int = 0
 
@@ -54,10 +55,11 @@ class Recipe:
 
 PRESETS = {
     "quick": Recipe(
-        Architecture("dense", (512, 256), latents=32, activation="silu"),
-        epochs=4,
-        batch_size=256,
-        learning_rate=4e-3,
+        Architecture("dense", (320, 256), latents=24, activation="silu"),
+        epochs=3,
+        batch_size=200,
+        learning_rate=6e-3,
+        weight_gain=2.0,
         schedule="decay",
         start_at_mean=True,
         bfloat16=True,

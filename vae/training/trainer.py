@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from vae import checkpoint, evaluation
 from vae.data.datasets import NAMED, Dataset, load_dataset
-from vae.devices import choose_device
+from vae.devices import choose_device, tune_cpu
 from vae.errors import InputError
 from vae.files import csv_text, write_atomically
 from vae.models.model import VAE
@@ -30,8 +30,7 @@ def train(run: Run, settings: Settings) -> VAE:
     if run.model.exists():
         raise InputError(f"{run.folder} is already finished; its model is {run.model}.")
     device = choose_device(settings.device)
-    torch.set_flush_denormal(True)  # tiny Adam moments would otherwise slow a CPU many times over
-    torch.set_num_threads(settings.threads or torch.get_num_threads())
+    tune_cpu(settings.threads)
     data = load_dataset(settings.dataset, Path(settings.data_dir), settings.recipe.size)
     for note in data.notes:
         print(note)

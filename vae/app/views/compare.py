@@ -22,7 +22,7 @@ LESSONS = {
         "Two numbers can name the digit and little else. Thirty-two keep your handwriting.",
     ),
     "Low or high beta": (
-        ["mnist", "mnist-beta"],
+        ["dense", "mnist-beta"],
         "A high beta charges more for information, so the code keeps only the broad shape.",
     ),
     "Classic or best": (

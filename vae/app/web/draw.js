@@ -18,7 +18,7 @@ export default function (root, live) {
   let scene;
 
   seen.panel.append(note());
-  difference.panel.append(note("Orange is lost, blue is added."));
+  difference.panel.append(note("Orange lost, blue added"));
   output.panel.append(box("verdict", verdict, rarity), costs);
   const code = panel(element("span", {}, "Latent code"), chart, chartNote, box("row switch", ...modes));
   root.append(canvas.panel, box("middle", box("pair", seen.panel, difference.panel), code), output.panel);

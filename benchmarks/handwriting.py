@@ -1,0 +1,73 @@
+"""How often the reconstruction of real handwriting reads as the digit that was written."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+import vae
+from benchmarks import judge, paper
+from benchmarks.report import OUTPUT, show
+from vae import sheets
+from vae.models.model import VAE
+
+
+def plain_resize(image: Image.Image) -> Tensor:
+    """The usual way, with the polarity put right."""
+    x = torch.from_numpy(np.array(image.convert("L").resize((28, 28))))[None, None] / 255
+    return 1 - x if x.median() > 0.5 else x
+
+
+def prepare_or_blank(model: VAE, image: Image.Image | Path) -> Tensor:
+    try:
+        return model.prepare(image)
+    except vae.InputError:
+        return torch.zeros(1, 1, 28, 28)
+
+
+def run(data_dir: Path) -> None:
+    model, random = vae.load("mnist"), np.random.default_rng(0)
+
+    def score(name: str, ours: list[Tensor], plain: list[Tensor], labels: list[int]) -> None:
+        def right(x: Tensor) -> Tensor:
+            read = judge.read(data_dir, model.reconstruct(x))[1]
+            return (read == torch.tensor(labels)) & (x.amax((1, 2, 3)) > 0)
+
+        x = torch.cat(ours)
+        good, usual = right(x), right(torch.cat(plain))
+        figure = f"{good.float().mean():.1%}; plain resize {usual.float().mean():.1%}"
+        show(f"{name} ({len(x):,})", figure)
+        if not good.all():
+            failures = sheets.pairs(x[~good], model.reconstruct(x[~good]), across=8, scale=2)
+            failures.save(OUTPUT / f"misread-{name.replace(' ', '-')}.png")
+
+    digits, drawings = judge.pen_digits(data_dir, measured=True), []
+    for digit in digits:  # at a random size and place on a 280-pixel canvas
+        points, size = np.concatenate(digit["strokes"]), random.uniform(80, 260)
+        corner, scale = 10 + random.random(2) * (260 - size), size / np.ptp(points, axis=0).max()
+        drawings.append([(s - points.min(0)) * scale + corner for s in digit["strokes"]])
+    score(
+        "pen digits",
+        [model.prepare_strokes(strokes) for strokes in drawings],
+        [plain_resize(judge.render(strokes, 18, 280)) for strokes in drawings],
+        [digit["label"] for digit in digits],
+    )
+
+    rows = list(csv.DictReader((data_dir / "pictures" / "labels.csv").read_text().splitlines()))
+    files = [data_dir / "pictures" / row["file"] for row in rows]
+    score(
+        "pictures",
+        [prepare_or_blank(model, file) for file in files],
+        [plain_resize(Image.open(file)) for file in files],
+        [int(row["label"]) for row in rows],
+    )
+
+    for i, kind in enumerate(paper.PAPERS):
+        chosen = digits[40 * i : 40 * i + 40]
+        photos = [paper.photograph(d["strokes"], kind, seed) for seed, d in enumerate(chosen)]
+        ours = [prepare_or_blank(model, photo) for photo in photos]
+        labels = [digit["label"] for digit in chosen]
+        score(f"simulated {kind} photos", ours, list(map(plain_resize, photos)), labels)

@@ -29,6 +29,8 @@ def prepare_or_blank(model: VAE, image: Image.Image | Path) -> Tensor:
 
 
 def run(data_dir: Path) -> None:
+    if not all((data_dir / name).is_dir() for name in ("strokes", "pictures")):
+        return show("skipped", f"{data_dir} has no strokes/ and pictures/")
     model, random = vae.load("mnist"), np.random.default_rng(0)
 
     def score(name: str, ours: list[Tensor], plain: list[Tensor], labels: list[int]) -> None:

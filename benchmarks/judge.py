@@ -45,7 +45,9 @@ def pen_tensor(digit: dict[str, Any], random: np.random.Generator) -> Tensor:
 
 
 def jitter(x: Tensor) -> Tensor:
-    noise = (2 * torch.rand(len(x), 2, 3) - 1) * torch.tensor([[0.15, 0.2, 0.12], [0.12, 0.1, 0.12]])
+    noise = (2 * torch.rand(len(x), 2, 3) - 1) * torch.tensor(
+        [[0.15, 0.2, 0.12], [0.12, 0.1, 0.12]]
+    )
     grid = F.affine_grid(torch.eye(2, 3) + noise, list(x.shape), align_corners=False)
     return F.grid_sample(x, grid, align_corners=False)
 

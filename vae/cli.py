@@ -1,4 +1,4 @@
-"""The command line's flags. A command is imported only once chosen, so help and errors are quick."""
+"""The command line's flags. A command is imported only once chosen, so that help is quick."""
 
 import argparse
 import gc

@@ -1,15 +1,17 @@
 """The one error that bad input raises."""
 
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
     """Something a person can put right; the message says what and how."""
 
 
-def require_range(name: str, value: object, low: float, high: float) -> None:
+def require_range(name: str, value: Any, low: float, high: float) -> None:
     """Refuses all but a number within the bounds, and a whole one if `low` is an int."""
     whole = isinstance(low, int)
-    if not (isinstance(value, Integral if whole else Real) and low <= value <= high):
+    is_number = isinstance(value, Integral if whole else Real)
+    if not (is_number and low <= value <= high):
         kind = "a whole number" if whole else "a number"
         raise InputError(f"{name} must be {kind} from {low:,} to {high:,}, not {value!r:.40}.")

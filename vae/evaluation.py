@@ -19,6 +19,7 @@ PIXELS = {
     "dynamic": "dynamically binarised",
     "threshold": "binarised at 0.5",
 }
+DRAWS_AT_ONCE = 1000  # bounds memory, however many draws are asked for
 COLLAPSED_KL = 0.5  # nats: not even enough to tell two kinds of picture apart
 
 
@@ -58,7 +59,7 @@ def evaluate(
     chosen = torch.randperm(len(images), generator=torch.Generator().manual_seed(seed))[:subset]
     estimates = []
     with tqdm(total=len(chosen), unit=" images", leave=False, delay=1) as bar:
-        for indices in chosen.split(max(1, BATCH // draws)):
+        for indices in chosen.split(max(1, DRAWS_AT_ONCE // draws)):
             x = to_pixels(images[indices].to(device), binarize, generator)
             estimates += importance_sample(model, x, draws, generator).tolist()
             bar.update(len(x))
@@ -75,8 +76,9 @@ def importance_sample(model: VAE, x: Tensor, draws: int, generator: torch.Genera
     assert log_var is not None
     log_sum = torch.full((len(x),), -math.inf, device=x.device)
     sum_of_logs = torch.zeros(len(x), device=x.device)
-    for done in range(0, draws, BATCH):
-        z = draw(mean.expand(min(BATCH, draws - done), -1, -1), log_var, generator)  # (K, N, D)
+    for done in range(0, draws, DRAWS_AT_ONCE):
+        count = min(DRAWS_AT_ONCE, draws - done)
+        z = draw(mean.expand(count, -1, -1), log_var, generator)  # (K, N, D)
         log_likelihood = -cross_entropy(model.logits(z.flatten(0, 1)).unflatten(0, (-1, len(x))), x)
         log_weight = (
             log_likelihood + model.prior.log_prob(z) - normal_log_density(z, mean, log_var).sum(2)

@@ -47,7 +47,7 @@ class Entry:
             return Examples(resize(images, domain.shape[1:]), labels)
         if own.exists():
             with np.load(own) as arrays:
-                return Examples(*(torch.from_numpy(arrays[key]) for key in ("images", "labels")))
+                return Examples(torch.tensor(arrays["images"]), torch.tensor(arrays["labels"]))
         z = self.model.sample_codes(1000, seed=0)
         images = (self.model.decode(z) * 255).byte()
         return Examples(images, self.model.mixture.log_joint(z).argmax(1), real=False)
@@ -65,7 +65,11 @@ class Entry:
 
     @cached_property
     def map(self) -> LatentMap | None:
-        return LatentMap.fit(*self.posteriors, self.examples.labels) if self.model.latents > 1 else None
+        return (
+            LatentMap.fit(*self.posteriors, self.examples.labels)
+            if self.model.latents > 1
+            else None
+        )
 
     @cached_property
     def traits(self) -> Traits | None:

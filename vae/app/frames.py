@@ -15,7 +15,7 @@ from vae.analysis.anomaly import percentile, score_of_pass
 from vae.analysis.traits import NAMES
 from vae.app import catalog
 from vae.app.catalog import Entry
-from vae.app.wire import Json, numbers, pack, rounded, unpack
+from vae.app.wire import Json, numbers, pack, rounded, strokes, unpack
 from vae.config import MAX_SEED
 from vae.errors import InputError, require_range
 from vae.models.geometry import path_between
@@ -57,7 +57,7 @@ def read_drawing(entry: Entry, request: Json) -> tuple[Tensor, int | None]:
     require_range("The seed", seed or 0, 0, MAX_SEED)
     if request.get("given") and "image" in request:
         return unpack(request["image"], entry.model.domain.shape), seed
-    return entry.model.prepare_strokes(request["strokes"])[0], seed
+    return entry.model.prepare_strokes(strokes(request["strokes"]))[0], seed
 
 
 def render_copies(entry: Entry, items: list[tuple[Tensor, int | None]]) -> list[Json]:

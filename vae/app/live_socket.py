@@ -18,7 +18,8 @@ from vae.errors import InputError
 
 MAX_MESSAGE = 400_000  # characters; the canvas stops at about 200,000
 MAX_VIEWS = 4
-MAX_BATCH = 64
+MAX_BATCH = 48
+WORKERS = 2  # one runs the networks while the other holds Python's interpreter lock
 
 waiting: asyncio.Queue[tuple[str, asyncio.Future[str]]] = asyncio.Queue()
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -19,12 +18,11 @@ from vae.app import access, jobs, live_socket
 WEB = Path(__file__).parent / "web"
 MIDDLEWARE = [Middleware(access.Guard)]
 
-mimetypes.add_type("text/javascript", ".js")  # Windows' registry can say text/plain
-
 
 class Modules(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
+        response.headers["Content-Type"] = "text/javascript"  # Windows' registry may say otherwise
         response.headers["Cache-Control"] = "no-cache"  # an update must not meet stale modules
         return response
 
@@ -50,7 +48,7 @@ def warm_up() -> None:
     from vae.app import frames
 
     torch.set_num_threads(1)  # single images gain nothing from more, and visitors share the cores
-    frames.answer([{"view": "draw", "model": "mnist", "strokes": [[(0, 0), (1, 1)]]}])
+    frames.answer([{"view": "draw", "model": "mnist", "strokes": [[0, 0, 1, 1]]}])
     # Streamlit collects garbage after each run. Sweeping torch's objects would stall every pen.
     gc.collect()
     gc.freeze()
@@ -59,9 +57,10 @@ def warm_up() -> None:
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     warm_up()
-    worker = asyncio.create_task(live_socket.work())
+    workers = [asyncio.create_task(live_socket.work()) for _ in range(live_socket.WORKERS)]
     try:
         yield
     finally:
-        worker.cancel()
+        for worker in workers:
+            worker.cancel()
         jobs.stop()

@@ -16,12 +16,12 @@ from vae.config import MAX_SEED
 from vae.errors import InputError, require_range
 
 
-def opening_drawing() -> list[list[list[int]]]:
+def opening_drawing() -> list[list[int]]:
     """A 3 in two arcs, in the canvas's units of 0 to 1000."""
     upper, lower = np.radians(np.linspace(-150, 100, 30)), np.radians(np.linspace(-100, 150, 30))
     x = np.r_[490 + 160 * np.cos(upper), 490 + 190 * np.cos(lower)]
     y = np.r_[335 + 140 * np.sin(upper), 640 + 168 * np.sin(lower)]
-    return [np.c_[x + 0.12 * (500 - y), y].round().astype(int).tolist()]
+    return [np.c_[x + 0.12 * (500 - y), y].round().astype(int).ravel().tolist()]
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Code:
 class Visitor:
     model: str = catalog.DEFAULT
     # The drawing: their strokes, else their picture, else a numbered example, else the opening one.
-    strokes: list[list[list[int]]] | None = None
+    strokes: list[list[int]] | None = None
     picture: Image.Image | None = None
     example: int | None = None
     clean: bool = True
@@ -47,7 +47,7 @@ class Visitor:
 
     def replace_drawing(
         self,
-        strokes: list[list[list[int]]] | None = None,
+        strokes: list[list[int]] | None = None,
         picture: Image.Image | None = None,
         example: int | None = None,
     ) -> None:
@@ -74,7 +74,7 @@ class Visitor:
         try:
             image = self.given_image(entry)
             strokes = opening_drawing() if self.strokes is None else self.strokes
-            return entry.model.prepare_strokes(strokes) if image is None else image
+            return entry.model.prepare_strokes(wire.strokes(strokes)) if image is None else image
         except InputError:
             return None
 

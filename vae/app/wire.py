@@ -11,6 +11,7 @@ from torch import Tensor
 from vae import sheets
 from vae.config import Shape
 from vae.data.pixels import to_bytes
+from vae.data.strokes import MAX_STROKES
 from vae.errors import InputError
 
 Json = dict[str, Any]
@@ -38,6 +39,11 @@ def numbers(values: Any, *shape: int) -> Tensor:
         count = " x ".join(map(str, shape)) or "1"
         raise InputError(f"Expected {count} finite numbers of at most {LARGEST:g}.")
     return torch.from_numpy(array.astype(np.float32))
+
+
+def strokes(flat: list[list[int]]) -> list[np.ndarray]:
+    """The canvas sends each stroke as x, y, x, y...: several times faster to read than pairs."""
+    return [np.array(stroke, np.float64).reshape(-1, 2) for stroke in flat[: MAX_STROKES + 1]]
 
 
 def rounded(values: Tensor, decimals: int = 4) -> list[Any]:

@@ -19,7 +19,7 @@ def run(options: Namespace) -> int:
     tune_cpu()
     path = checkpoint.find(options.model)
     model = checkpoint.load(path).to(choose_device(options.device))
-    source, data_dir = model.record.get("dataset"), "data"
+    source, data_dir = model.record.get("dataset", "custom"), "data"
     if (own_run := Run(path.parent)).settings.exists():
         settings = own_run.read_settings()
         source, data_dir = settings.dataset, settings.data_dir

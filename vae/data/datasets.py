@@ -54,7 +54,9 @@ class Dataset:
 
     def fingerprint(self) -> int:
         """Tells whether the data has changed since a run began."""
-        return zlib.crc32(self.train.images.numpy(), zlib.crc32(self.train.labels.numpy()))
+        return zlib.crc32(
+            self.train.images.numpy().data, zlib.crc32(self.train.labels.numpy().data)
+        )
 
 
 def load_dataset(

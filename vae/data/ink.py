@@ -22,7 +22,9 @@ def find_ink(picture: np.ndarray) -> np.ndarray:
     if (np.array(crop(ink).shape) > 0.8 * np.array(ink.shape)).all():
         # In a tight crop, strokes along the edge pass for background until there is a margin.
         paper = np.quantile(grey[::4, ::4], 0.9)
-        ink = isolate(without_paper(np.pad(grey, max(grey.shape) // 6, constant_values=paper), dimmest))
+        ink = isolate(
+            without_paper(np.pad(grey, max(grey.shape) // 6, constant_values=paper), dimmest)
+        )
     return ink
 
 

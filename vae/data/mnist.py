@@ -34,7 +34,7 @@ def read(name: str, data_dir: Path) -> Found:
     for file, checksum in zip(FILES, checksums, strict=True):
         path = data_dir / title / "raw" / file
         content = np.fromfile(path, np.uint8) if path.is_file() else None
-        if content is None or zlib.crc32(content) != checksum:
+        if content is None or zlib.crc32(content.data) != checksum:
             download(title, path)
             content = np.fromfile(path, np.uint8)
         arrays.append(content[16:].reshape(-1, 1, 28, 28) if "images" in file else content[8:])

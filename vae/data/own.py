@@ -69,7 +69,8 @@ def read_folder(folder: Path, size: Size | None, channels: int | None) -> Found:
     shape = (len(files), channels or 3, *size)
     require_memory(math.prod(shape))
     images = np.empty(shape, np.uint8)
-    names, problems, colour = [], [], False
+    names: list[str] = []
+    problems, colour = [], False
     for path in tqdm(files, "Reading", unit=" files", delay=1, leave=False, disable=None):
         relative = path.relative_to(folder)
         try:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -59,11 +59,8 @@ def open_picture(picture: Picture) -> Image.Image:
         raise InputError(f"The picture is cut short or damaged ({str(error).strip()}).") from error
 
 
-def why_unidentified(file: Picture) -> str:
-    if isinstance(file, str | PathLike):
-        size = Path(file).stat().st_size
-    else:
-        size = file.seek(0, 2)  # type: ignore[call-arg, assignment]
+def why_unidentified(file: Any) -> str:
+    size = Path(file).stat().st_size if isinstance(file, str | PathLike) else file.seek(0, 2)
     if size == 0:
         return "The file is empty."
     return "The file is not a picture, or its start is damaged. Use PNG, JPEG, HEIC or the like."

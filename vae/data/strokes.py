@@ -12,6 +12,7 @@ from vae.errors import InputError
 Strokes = Iterable[Iterable[Iterable[float]]]
 
 MAX_POINTS = 100_000  # half an hour of drawing at 60 points a second
+MAX_STROKES = 5000
 MALFORMED = "Strokes are a list of strokes, each a list of (x, y) pairs: [[(10, 12), (40, 11)]]."
 
 
@@ -19,17 +20,17 @@ def read_strokes(strokes: Strokes) -> list[np.ndarray]:
     """Checks them and returns an (n, 2) array for each stroke that has points."""
     lines, room = [], MAX_POINTS
     try:
-        for stroke in strokes:
-            points = np.array(list(islice(stroke, room + 1)), dtype=np.float64)
-            room -= max(1, len(points))  # so that endless empty strokes run out too
-            if room < 0:
+        for stroke in islice(strokes, MAX_STROKES + 1):
+            points = stroke if isinstance(stroke, np.ndarray) else list(islice(stroke, room + 1))
+            lines.append(np.asarray(points, np.float64))
+            if (room := room - len(points)) < 0:
                 break
-            if len(points):
-                lines.append(points)
     except (TypeError, ValueError, OverflowError):
         raise InputError(MALFORMED) from None
-    if room < 0:
-        raise InputError(f"The drawing is too long: the limit is {MAX_POINTS:,} points.")
+    if room < 0 or len(lines) > MAX_STROKES:
+        limit = f"{MAX_POINTS:,} points in {MAX_STROKES:,} strokes"
+        raise InputError(f"The drawing is too long: the limit is {limit}.")
+    lines = [line for line in lines if len(line)]
     if not lines:
         raise InputError("The drawing is empty: it needs at least one point.")
     if any(line.shape[1:] != (2,) for line in lines):

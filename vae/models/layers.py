@@ -65,7 +65,9 @@ class UpFromPoint(nn.ConvTranspose2d):
     def forward(self, x: Tensor, output_size: list[int] | None = None) -> Tensor:
         if x.shape[2:] != (1, 1):
             return super().forward(x)
-        return ((flatten(x) @ flatten(self.weight)).view(len(x), 4, 4, self.out_channels) + self.bias).movedim(-1, 1)
+        assert self.bias is not None
+        grid = (flatten(x) @ flatten(self.weight)).view(len(x), 4, 4, self.out_channels)
+        return (grid + self.bias).movedim(-1, 1)
 
 
 class Pad(nn.Module):

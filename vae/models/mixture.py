@@ -49,7 +49,10 @@ class Mixture(nn.Module):
         weight = self.weight.cpu()
         if label is not None:
             weight = weight * (torch.arange(len(weight)) == label)[:, None]
-        chosen = torch.multinomial(weight.flatten(), count, replacement=True, generator=generator)
+        # Evenly spaced rather than independent choices give each class its share of a small grid.
+        ticks = torch.randperm(count, generator=generator) + torch.rand(1, generator=generator)
+        edges = weight.flatten().cumsum(0)
+        chosen = torch.searchsorted(edges / edges[-1], (ticks / count).clamp(1e-6, 1))
         z = torch.randn(count, CANDIDATES, self.mean.shape[-1], generator=generator).to(self.mean)
         mean, colour = self.mean.flatten(0, 1), torch.linalg.inv(self.whiten.flatten(0, 1))
         codes = z.new_empty(count, z.shape[-1])

@@ -6,7 +6,17 @@ from itertools import pairwise
 from torch import nn
 
 from vae.config import Architecture, Shape
-from vae.models.layers import Block, Crop, FromGrid, Pad, ToGrid, UpFromPoint, UpToColours, DownToPoint, round_up
+from vae.models.layers import (
+    Block,
+    Crop,
+    DownToPoint,
+    FromGrid,
+    Pad,
+    ToGrid,
+    UpFromPoint,
+    UpToColours,
+    round_up,
+)
 
 ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
 Networks = tuple[nn.Sequential, nn.Sequential]

@@ -28,7 +28,9 @@ class Optimizer:
     def __init__(self, model: VAE, recipe: Recipe) -> None:
         self.recipe = recipe
         self.matrices = hidden_matrices(model) if recipe.optimizer == "muon" else []
-        self.others = [p for p in model.parameters() if all(p is not m for m in self.matrices)]
+        self.others: list[Tensor] = [
+            p for p in model.parameters() if all(p is not m for m in self.matrices)
+        ]
         self.state: dict[str, list[Tensor]] = {
             "first_moment": [torch.zeros_like(p) for p in self.others],
             "second_moment": [torch.zeros_like(p) for p in self.others],

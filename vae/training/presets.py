@@ -47,10 +47,11 @@ class Recipe:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Recipe":
-        size = fields["size"] and tuple(fields["size"])
-        return cls(
-            **fields | {"architecture": Architecture(**fields["architecture"]), "size": size}
-        )
+        nested: dict[str, Any] = {
+            "architecture": Architecture(**fields["architecture"]),
+            "size": fields["size"] and tuple(fields["size"]),
+        }
+        return cls(**fields | nested)
 
 
 PRESETS = {
@@ -94,5 +95,6 @@ PRESETS = {
         epochs=20,
         batch_size=32,
         weight_decay=1e-8,
+        start_at_mean=True,  # from torch's usual start, many of its few ReLUs die
     ),
 }

@@ -77,9 +77,7 @@ def run_epochs(
         optimizer.tensors()[name].copy_(tensor)
     history, images = model.record.setdefault("history", []), data.train.images.to(device)
     size = "x".join(map(str, data.domain.shape))
-    print(
-        f"Training {settings.preset} on {len(images):,} pictures of {size} ({device}) in {run.folder}"
-    )
+    print(f"Training {run.folder} on {len(images):,} pictures of {size} ({device})")
     with Progress(run, len(history) * len(images), recipe.epochs * len(images)) as progress:
         for epoch in range(len(history), recipe.epochs):
             started = time.perf_counter()
@@ -148,13 +146,13 @@ class Progress(tqdm):  # type: ignore[type-arg]
 
     def __init__(self, run: Run, done: int, total: int) -> None:
         super().__init__(total=total, initial=done, unit=" pictures", unit_scale=True, leave=False)
-        self.run, self.written = run, 0.0
+        self.run, self.size, self.written = run, total, 0.0
 
     def advance(self, pictures: int) -> None:
         self.update(pictures)
         rate = self.format_dict["rate"]
         if rate and time.monotonic() > self.written + 0.5:
             self.written = time.monotonic()
-            report = {"fraction": self.n / self.total, "seconds_left": (self.total - self.n) / rate}
+            report = {"fraction": self.n / self.size, "seconds_left": (self.size - self.n) / rate}
             with suppress(PermissionError):  # Windows will not replace a file that is being read
                 write_json(self.run.progress, report)

@@ -45,9 +45,6 @@ def show() -> None:
             missing = where == "Drawing" and not posterior
             st.button(where, on_click=start_from, args=(where,), disabled=missing)
         st.button("Reset", icon=":material/undo:", on_click=setattr, args=(code, "z", code.start))
-        st.space("stretch")
-        widgets.download_code(value=code.z)
-        widgets.share_link(me, entry)
 
     show_grid = me.controls.get("grid", False)
     scene = sliders(entry, tuple(code.start)) | {"map": map_scene(entry)}
@@ -61,6 +58,9 @@ def show() -> None:
             if log_var is not None:
                 scene["ellipse"] = wire.rounded(entry.map.ellipse(mean[0], log_var[0]))
     live("explore", scene, [view], {"z": code.z, "moves": [], "grid": show_grid}, keep)
+    with st.container(horizontal=True):
+        widgets.download_code(value=code.z)
+        widgets.share_link(me, entry)
 
 
 @lru_cache(maxsize=128)
@@ -105,7 +105,7 @@ def map_scene(entry: Entry) -> Json | None:
     ]
     thousandths = ((points - low) / (high - low) * 1000).round().int()
     return {
-        "title": "Latent plane" if entry.map.exact else "Latent map (a projection)",
+        "title": "Latent plane" if entry.map.exact else "Map (a projection)",
         "bounds": wire.rounded(entry.map.bounds),
         # Text, because Streamlit is slow to walk a list of thousands of numbers.
         "dots": " ".join(map(str, torch.column_stack([thousandths, labels]).flatten().tolist())),
@@ -115,7 +115,9 @@ def map_scene(entry: Entry) -> Json | None:
 
 @lru_cache(maxsize=16)
 def plane(entry: Entry) -> str | None:
-    return entry.map and wire.data_url(sheets.grid(entry.model.decode(entry.map.grid())))
+    if not entry.map:
+        return None
+    return wire.data_url(sheets.grid(entry.model.decode(entry.map.grid())))
 
 
 def notes(entry: Entry) -> dict[str, str]:

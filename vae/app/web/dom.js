@@ -51,7 +51,7 @@ export function screen(name, title = name) {
 
 // A range input that reports while it is dragged, by mouse, touch or keys.
 export function slider(name, [min, max], live, onValue) {
-  const input = element("input", { type: "range", min, max, step: 0.01, ariaLabel: name });
+  const input = element("input", { type: "range", min, max, step: max - min > 1 ? 0.01 : 0.002, ariaLabel: name });
   input.oninput = () => {
     onValue(input.valueAsNumber);
     live.move();

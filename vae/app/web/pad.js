@@ -1,4 +1,4 @@
-// The drawing canvas. Its strokes are whole numbers from 0 to 1000.
+// The drawing canvas. A stroke is x, y, x, y... in whole numbers from 0 to 1000.
 
 import { box, button, drag, element, note, panel, saver } from "./dom.js";
 
@@ -17,8 +17,8 @@ export function pad(live) {
 
   function trace(points) {
     context.beginPath();
-    context.moveTo(points[0][0] - 0.01, points[0][1]); // a lone point still leaves a dot
-    for (const point of points) context.lineTo(...point);
+    context.moveTo(points[0] - 0.01, points[1]); // a lone point still leaves a dot
+    for (let i = 0; i < points.length; i += 2) context.lineTo(points[i], points[i + 1]);
     context.stroke();
   }
 
@@ -41,16 +41,16 @@ export function pad(live) {
     start() {
       const { given, strokes } = live.input;
       Object.assign(live.input, { given: false, strokes: [...(given ? [] : strokes), []] });
-      room = MAX_POINTS - live.input.strokes.flat().length;
+      room = MAX_POINTS - live.input.strokes.flat().length / 2;
       cleared = [];
       redraw();
     },
     move(places) {
       if ((room -= places.length) < 0) return (status.textContent = "The canvas is full.");
       const stroke = live.input.strokes.at(-1);
-      stroke.push(...places.map((place) => place.map((value) => Math.round(value * SIDE))));
+      stroke.push(...places.flat().map((value) => Math.round(value * SIDE)));
       live.move();
-      trace(stroke.slice(-places.length - 1));
+      trace(stroke.slice(-2 * places.length - 2));
     },
     end: () => live.finish(),
   });

@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: run test lint
+
+run: .venv/app
+	$(BIN)/streamlit run streamlit_app.py $(FLAGS)
+
+test: .venv/dev
+	$(BIN)/pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Each file marks an install as done, until its list of packages changes.
+.venv/app: requirements.txt
+	test -d $(BIN) || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -e .
+	touch $@
+
+.venv/dev: .venv/app pyproject.toml
+	$(BIN)/pip install -e ".[dev]"
+	touch $@

@@ -1,0 +1,58 @@
+"""Samples, anomaly scores and reference figures of the bundled digit models."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+import vae
+from benchmarks import judge
+from benchmarks.report import show
+from vae import checkpoint
+from vae.analysis.anomaly import anomaly_scores
+from vae.data.datasets import load_dataset
+from vae.data.pixels import resize, to_pixels
+from vae.models.losses import cross_entropy
+
+SAMPLES = 3000
+
+
+def readable(data_dir: Path, x: Tensor) -> str:
+    confidence, digit = judge.read(data_dir, x)
+    rarest = digit.bincount(minlength=10).min() / len(x)
+    return f"{(confidence > 0.9).float().mean():.1%} read clearly; rarest digit {rarest:.1%}"
+
+
+def nearest(x: Tensor, train: Tensor) -> str:
+    distance = torch.cdist(resize(x[:1000], (28, 28)).flatten(1), train.flatten(1)).amin(1)
+    return f"least {distance.min():.2f}, median {distance.median():.2f}"
+
+
+def run(data_dir: Path) -> None:
+    if not (data_dir / "strokes").is_dir():
+        return show("skipped", f"{data_dir} has no strokes/ to train the judge on")
+    data = load_dataset("mnist", data_dir)
+    train, test = to_pixels(data.train.images), to_pixels(data.test.images)
+    accuracy = (judge.read(data_dir, test)[1] == data.test.labels).float().mean()
+    show("real test digits", f"{readable(data_dir, test)}; judge's accuracy {accuracy:.1%}")
+    for name in checkpoint.bundled():
+        if (model := vae.load(name)).domain.kind == "digits":
+            show(f"{name}: samples", readable(data_dir, model.sample(SAMPLES, seed=0)))
+
+    model = vae.load("mnist")
+    for source in ("prior", "normal"):
+        show(f"mnist: {source}", readable(data_dir, model.sample(SAMPLES, seed=0, source=source)))
+    show("distance to the nearest training image: samples", nearest(model.sample(1000, 0), train))
+    show("distance to the nearest training image: test digits", nearest(test, train))
+    guesses = model.mixture.log_joint(model.encode(test)[0]).argmax(1)
+    show("mnist: 'looks like' is right", f"{(guesses == data.test.labels).float().mean():.1%}")
+    clothes = to_pixels(load_dataset("fashion-mnist", data_dir).test.images)
+    usual, strange = anomaly_scores(model, test).sort().values, anomaly_scores(model, clothes)
+    auroc = torch.searchsorted(usual, strange).double().mean() / len(usual)
+    show("mnist: AUROC against Fashion-MNIST", f"{auroc:.4f}")
+
+    planar = vae.load("planar")
+    mean, log_var = planar.encode(test)
+    assert log_var is not None
+    loss = cross_entropy(planar.logits(mean), test) + planar.prior.kl(mean, log_var, mean)
+    show("planar: test loss, decoding the posterior mean", f"{loss.mean():.1f}")

@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from playwright.sync_api import Error, sync_playwright
+
+from benchmarks import harness
+
+
+def unavailable(reason):
+    """A newcomer's machine may lack a program; CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            chromium = harness.launch_chromium(playwright)
+        except Error:
+            unavailable("No Chromium: put one on PATH, or run `playwright install chromium`.")
+        yield chromium
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a URL as a new visitor. Any exception or outside request fails the test."""
+    pages, faults = [], []
+
+    def check(request):
+        if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:")):
+            faults.append(request.url)
+
+    def visit(url, before=lambda page: None, **options):
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.on("pageerror", faults.append)
+        page.on("request", check)
+        before(page)
+        page.goto(url)
+        page.get_by_role("heading", level=1).wait_for()
+        harness.settle(page)
+        return page
+
+    yield visit
+    for page in pages:
+        faults += page.get_by_test_id("stException").all_inner_texts()
+        page.close()
+    assert not faults

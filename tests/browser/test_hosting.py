@@ -1,0 +1,128 @@
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import ROOT, drag, free_port, listening, serve, settle, visit
+from tests.browser.conftest import unavailable
+from tests.browser.gestures import ONE, SEVEN, changes, click, download, draw
+
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
+http {{
+  access_log off; client_body_temp_path body; proxy_temp_path proxy;
+  fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+  server {{ listen 127.0.0.1:{port}; {locations} }}
+}}
+"""
+
+
+@contextmanager
+def behind_nginx(folder, extra="", env=None):
+    """Serves the app with the location block that docs/hosting.md gives; yields its URL."""
+    nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if not nginx:
+        unavailable("No nginx on PATH.")
+    manual = (ROOT / "docs" / "hosting.md").read_text(encoding="utf-8")
+    [documented] = re.findall(r"```nginx\n(.*?)```", manual, re.DOTALL)
+    with serve(folder, "--server.baseUrlPath=lab", env=env) as app:
+        port, locations = free_port(), documented.replace("8501", str(app.port)) + extra
+        (folder / "nginx.conf").write_text(NGINX.format(port=port, locations=locations))
+        with listening([nginx, "-p", folder, "-c", "nginx.conf"], port, folder) as proxy:
+            yield f"{proxy.url}/lab/"
+
+
+@pytest.mark.parametrize("blocked", [False, True], ids=["live", "socket blocked"])
+def test_the_whole_flow_under_a_prefix(open_page, seven, tmp_path, blocked):
+    with behind_nginx(tmp_path, "location /lab/vae/live { return 403; }" * blocked) as url:
+        page = open_page(url)
+
+        def gesture(output, target, path):
+            # With the socket the image must change before the hand lifts; without it, after.
+            changes(page, output, lambda: drag(target, path, lift=blocked))
+            page.mouse.up()
+            settle(page)
+
+        sweep = [(0.5, 0.5), (0.95, 0.5)]
+        gesture("Reconstruction", page.get_by_label("Drawing canvas"), ONE)
+        seven.save(tmp_path / "seven.png")
+        click(page, "Use a picture")
+        page.locator("input[type=file]").set_input_files(tmp_path / "seven.png")
+        expect(page.get_by_text("Looks like 7")).to_be_visible()
+        page.keyboard.press("Escape")
+        visit(page, "Explore")
+        gesture("Decoded image", page.get_by_role("slider", name="Latent").first, sweep)
+        gesture("Decoded image", page.get_by_label("Map of codes"), ONE)
+        assert (
+            download(page, page.get_by_role("button", name="CSV")).read_text().startswith("latent")
+        )
+        visit(page, "Interpolate")
+        gesture("Through latent space", page.get_by_role("slider"), sweep)
+        page.goto(f"{url}compare")
+        gesture("Output of mnist", page.get_by_label("Drawing canvas"), SEVEN)
+        visit(page, "Sample")
+        page.get_by_label("Explore sample 1", exact=True).click()
+        expect(page.get_by_label("Decoded image")).to_be_visible()
+        visit(page, "Train")
+        expect(page.get_by_text("only for a browser on the machine")).to_be_visible()
+        expect(page.get_by_role("button", name="Start training")).to_have_count(0)
+
+
+def test_the_operator_can_open_training_to_visitors(open_page, tmp_path):
+    with behind_nginx(tmp_path, env={"VAE_REMOTE_TRAINING": "1"}) as url:
+        expect(
+            open_page(f"{url}train").get_by_role("button", name="Start training")
+        ).to_be_visible()
+
+
+def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
+    sockets = []
+    with serve(tmp_path) as server:
+        page = open_page(server.url)
+        draw(page, SEVEN)
+    page.on(
+        "websocket", lambda socket: socket.on("framesent", lambda _: sockets.append(socket.url))
+    )
+    with serve(tmp_path, port=server.port):
+        page.locator("[data-test-connection-state=CONNECTED]").wait_for(timeout=90_000)
+        page.wait_for_timeout(3000)  # the live socket's longest pause between tries
+        settle(page)
+        expect(page.get_by_text("Looks like 7")).to_be_visible()
+        changes(page, "Reconstruction", lambda: draw(page, ONE, lift=False))
+        assert server.socket_url in sockets
+
+
+def test_the_wheel_runs_the_app_and_trains_outside_the_checkout(open_page, tmp_path):
+    source, site, work = (tmp_path / name for name in ("source", "site", "work"))
+    clutter = shutil.ignore_patterns(
+        ".git", ".venv", "runs", "build", "*.egg-info", "*cache*", "raw"
+    )
+    shutil.copytree(ROOT, source, ignore=clutter)
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--quiet"]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", *offline, source], cwd=tmp_path, check=True
+    )
+    [wheel] = tmp_path.glob("*.whl")
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", *offline, "-t", site, wheel], check=True
+    )
+    work.mkdir()
+    check = f"import vae.cli, vae.config as c; assert c.HOME.parents[1].samefile({str(site)!r})"
+    command = [
+        sys.executable,
+        "-c",
+        f"import sys; sys.path.insert(0, {str(site)!r}); {check}; vae.cli.main()",
+    ]
+    subprocess.run(
+        [*command, "train", "--dataset=mnist-sample", "--epochs=1"], cwd=work, check=True
+    )
+    assert list(work.glob("runs/*/model.safetensors")) and list(site.glob("*/vae*"))
+    with serve(work, command=[*command, "app"]) as server:
+        page = open_page(server.url)
+        draw(page, SEVEN, lift=False)
+        expect(page.get_by_text("Looks like 7")).to_be_visible()
+        expect(page.get_by_role("button", name="Deploy")).to_have_count(0)  # the config came along

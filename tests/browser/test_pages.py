@@ -1,0 +1,166 @@
+import shutil
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from benchmarks.harness import choose, drag, settle, visit
+from tests.browser.gestures import (
+    SEVEN,
+    changes,
+    click,
+    download,
+    draw,
+    eventually,
+    looks_the_same,
+    pixels,
+    touch,
+)
+from vae import checkpoint
+
+DECODED = "Decoded image"
+SWEEP = [(0.5, 0.5), (0.7, 0.5), (0.97, 0.5)]
+
+
+def latent(page):
+    return page.get_by_role("slider", name="Latent").first
+
+
+def test_sliders_repaint_during_the_drag_last_across_pages_and_reset(server, open_page):
+    page = open_page(f"{server.url}/explore")
+    start = pixels(page, DECODED)
+    changes(page, DECODED, lambda: drag(latent(page), SWEEP, lift=False))
+    page.mouse.up()
+    changes(page, DECODED, lambda: drag(page.get_by_role("slider", name="Slant"), SWEEP))
+    settle(page)
+    moved = pixels(page, DECODED)
+    visit(page, "Sample")
+    visit(page, "Explore")
+    eventually(page, lambda: looks_the_same(pixels(page, DECODED), moved))
+    assert looks_the_same(changes(page, DECODED, lambda: click(page, "Reset")), start)
+    for source in ("Example", "Random draw"):
+        changes(page, DECODED, lambda source=source: click(page, source))
+
+
+def test_map_and_sliders_move_together_by_pointer_and_keys(server, open_page):
+    page = open_page(f"{server.url}/explore?model=mnist-2d")
+    plane, marker = page.get_by_label("Map of codes"), page.locator(".marker")
+    value = latent(page).input_value()
+    changes(page, DECODED, lambda: drag(plane, [(0.5, 0.5), (0.3, 0.25)]))
+    expect(latent(page)).not_to_have_value(value)
+    place = marker.bounding_box()
+    changes(page, DECODED, lambda: latent(page).press("End"))
+    assert marker.bounding_box() != place
+    changes(page, DECODED, lambda: [plane.press(key) for key in ["ArrowLeft", "ArrowDown"] * 5])
+    dots = plane.screenshot()
+    click(page, "Show as images")
+    eventually(page, lambda: plane.screenshot() != dots)
+
+
+def test_inactive_latents_are_folded_away_and_explained(server, open_page):
+    page = open_page(f"{server.url}/explore?model=dense")
+    expect(latent(page)).to_be_visible()
+    assert page.get_by_role("slider", name="Latent").count() < 64
+    page.get_by_text("inactive").click()
+    expect(page.get_by_role("slider", name="Latent")).to_have_count(64)
+    expect(page.get_by_text("learned to ignore")).to_be_visible()
+
+
+def test_a_link_restores_the_code_and_a_mangled_one_gives_notice(server, open_page):
+    page = open_page(f"{server.url}/explore?model=mnist-beta&seed=5")
+    changes(page, DECODED, lambda: drag(latent(page), SWEEP))
+    settle(page)
+    click(page, "Link")
+    link = page.locator("code").inner_text()
+    other = open_page(link)
+    eventually(other, lambda: looks_the_same(pixels(other, DECODED), pixels(page, DECODED)))
+    visit(other, "Sample")
+    expect(other.get_by_label("Seed", exact=True)).to_have_value("5")
+    mangled = open_page(link.rpartition("_")[0])
+    expect(mangled.get_by_text("link is damaged")).to_be_visible()
+    expect(mangled.get_by_label(DECODED)).to_be_visible()
+
+
+def test_interpolate_scrubs_plays_and_saves(server, open_page):
+    page, blend = open_page(f"{server.url}/interpolate"), "Through latent space"
+    changes(page, blend, page.get_by_text("Spherical").click)
+    changes(page, blend, lambda: drag(page.get_by_role("slider"), [*SWEEP, (1.1, 0.5)], lift=False))
+    eventually(page, lambda: looks_the_same(pixels(page, "Pixel cross-fade"), pixels(page, "End")))
+    page.mouse.up()
+    changes(page, "End", lambda: choose(page, "To", "A sample"))
+    changes(page, blend, lambda: click(page, "Play"))
+    click(page, "Pause")
+    with Image.open(download(page, page.get_by_role("button", name="GIF"))) as animation:
+        assert animation.n_frames > 30
+
+
+def test_samples_follow_the_seed_and_open_in_explore(server, open_page, model):
+    page = open_page(f"{server.url}/sample")
+    sheet, seed = page.get_by_alt_text("Grid of samples"), page.get_by_label("Seed", exact=True)
+    first = sheet.get_attribute("src")
+    for value, check in (
+        ("1", expect(sheet).not_to_have_attribute),
+        ("0", expect(sheet).to_have_attribute),
+    ):
+        seed.fill(value)
+        seed.press("Enter")
+        check("src", first)
+    page.get_by_label("Explore sample 10", exact=True).click()
+    expected = 255 * model.sample(32, seed=0)[9].flatten().numpy()
+    eventually(page, lambda: looks_the_same(pixels(page, DECODED), expected))
+
+
+def test_compare_is_live_and_keeps_protocols_apart(server, open_page):
+    page = open_page(f"{server.url}/compare")
+    changes(page, "Output of conv", lambda: draw(page, SEVEN, lift=False))
+    page.mouse.up()
+    expect(page.get_by_role("table")).to_have_count(3)
+    page.get_by_text("Low or high beta").click()
+    expect(page.get_by_label("Output of mnist-beta")).to_be_visible()
+    expect(page.get_by_role("table")).to_have_count(1)
+
+
+@pytest.fixture
+def own_models(server, command, shapes):
+    """A colour run, and a shared checkpoint with one latent and no pictures beside it."""
+    flags = ("train", "--dataset", shapes, "--size=16x24")
+    command(*flags, "--out", server.folder / "runs" / "<b>*colour*")
+    command(*flags, "--latents=1", "--out=lone")
+    (server.folder / "checkpoints").mkdir()
+    shutil.copy("lone/model.safetensors", server.folder / "checkpoints" / "lone.safetensors")
+    return ["runs/<b>*colour*", "checkpoints/lone"]
+
+
+def test_every_model_works_on_every_page(server, open_page, own_models):
+    page = open_page(server.url)
+    outputs = {"Explore": DECODED, "Interpolate": "Through latent space", "Draw": "Reconstruction"}
+    for name in [*own_models, *checkpoint.bundled()]:
+        choose(page, "Model", name)
+        settle(page)
+        visit(page, "Sample")
+        expect(page.get_by_alt_text("Grid of samples")).to_be_visible()
+        for title, output in outputs.items():
+            visit(page, title)
+            eventually(page, lambda output=output: pixels(page, output).any())
+            expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    visit(page, "Compare")
+    page.get_by_text("2 latents or many").click()
+    expect(page.get_by_label("Output of mnist-2d")).to_be_visible()
+    choose(page, "Models", own_models[0])
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("cell", name=own_models[0])).to_be_visible()
+    changes(page, f"Output of {own_models[0]}", lambda: draw(page, SEVEN))
+
+
+@pytest.mark.parametrize("path", ["", "explore", "interpolate", "sample", "compare", "train"])
+def test_pages_fit_a_phone_and_answer_to_touch(server, open_page, path):
+    page = open_page(f"{server.url}/{path}", viewport={"width": 375, "height": 700}, has_touch=True)
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+    target, output = {
+        "": ("Drawing canvas", "Reconstruction"),
+        "explore": ("Map of codes", DECODED),
+        "interpolate": ("Position", "Pixel cross-fade"),
+        "compare": ("Drawing canvas", "Output of mnist"),
+    }.get(path, (None, None))
+    if target:
+        changes(page, output, lambda: touch(page.get_by_label(target), SWEEP))

@@ -1,0 +1,78 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import torch
+
+import vae
+from vae import checkpoint
+
+FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
+
+
+@pytest.mark.parametrize("name", checkpoint.bundled())
+def test_round_trip_keeps_everything(name, tmp_path):
+    original = vae.load(name)
+    checkpoint.save(original, tmp_path / "copy.safetensors")
+    copy = vae.load(tmp_path / "copy.safetensors")
+    assert (copy.domain, copy.record) == (original.domain, original.record)
+    assert torch.equal(copy.sample(4, seed=0), original.sample(4, seed=0))
+
+
+def test_bundled_models_stay_small():
+    assert sum(path.stat().st_size for path in checkpoint.bundled().values()) < 35e6
+
+
+def edited(path, **changes):
+    metadata, tensors = checkpoint.read(path)
+    header = json.loads(metadata["vae_lab"]) | changes
+    return safetensors.torch.save(tensors, {"vae_lab": json.dumps(header)})
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: b"", "cut short"),
+        (lambda path: path.read_bytes()[:100], "cut short"),
+        (lambda path: path.read_bytes()[:-1], "cut short"),
+        (lambda path: b"PK\x03\x04 a pickled model", "not a safetensors file"),
+        (lambda path: safetensors.torch.save({"w": torch.ones(1)}), "not a VAE Lab checkpoint"),
+        (lambda path: edited(path, format=2), "newer format 2"),
+        (lambda path: edited(path, domain={"shape": [3, 8, 8]}), "damaged"),
+    ],
+)
+def test_a_bad_file_is_named_for_what_it_is(damage, message, tmp_path):
+    (tmp_path / "bad.safetensors").write_bytes(damage(FIXTURES / "best.safetensors"))
+    with pytest.raises(ValueError, match=message):
+        vae.load(tmp_path / "bad.safetensors")
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(model, tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError("No space left on device")
+
+    (path := tmp_path / "model.safetensors").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        checkpoint.save(model, path)
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("name", ["best", "conv"])
+def test_format_1_checkpoints_give_what_they_gave_when_saved(name):
+    model, expected = vae.load(FIXTURES / f"{name}.safetensors"), FIXTURES / "outputs.json"
+    x = torch.linspace(0, 1, 64).view(1, 1, 8, 8)
+    mean = model.encode(x)[0]
+    parts = [model.decode(mean), model.prior.log_prob(mean), model.mixture.log_joint(mean)]
+    outputs = torch.cat([part.flatten() for part in parts]).tolist()
+    assert outputs == pytest.approx(json.loads(expected.read_text())[name], rel=1e-3, abs=1e-3)
+
+
+def test_a_format_1_run_resumes(command, tmp_path):
+    shutil.copytree(FIXTURES / "run", tmp_path / "run")
+    status, output, _ = command("train", "--resume", "run")
+    assert status == 0 and "Epoch 1/2" not in output and "Epoch 2/2" in output
+    assert vae.load("run").record["test"]["negative_elbo"] < 25

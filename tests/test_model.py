@@ -1,0 +1,102 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+import torch.nn.functional as F
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vae
+from vae import checkpoint
+from vae.config import Domain
+from vae.models import layers
+from vae.models.geometry import path_between
+from vae.models.model import VAE
+from vae.training.presets import PRESETS
+
+
+@given(
+    st.sampled_from(list(PRESETS)), st.sampled_from([1, 3]), st.integers(4, 64), st.integers(4, 64)
+)
+def test_every_preset_fits_any_picture_size(preset, channels, height, width):
+    model = VAE(PRESETS[preset].architecture, Domain((channels, height, width)))
+    x = torch.rand(2, channels, height, width)
+    assert model.reconstruct(x).shape == x.shape
+    assert model.prepare_strokes([[(0, 0), (3, 9)]]).shape == x[:1].shape
+
+
+def test_fast_layers_equal_the_convolutions_they_stand_for():
+    torch.manual_seed(0)
+    for layer, x, plain, stride in (
+        (layers.UpToColours(5, 3), torch.randn(2, 5, 6, 7), F.conv_transpose2d, (2, 1)),
+        (layers.UpFromPoint(5), torch.randn(2, 5, 1, 1), F.conv_transpose2d, (1, 0)),
+        (layers.DownToPoint(5, 3), torch.randn(2, 5, 4, 4), F.conv2d, (2, 0)),
+    ):
+        torch.testing.assert_close(layer(x), plain(x, layer.weight, layer.bias, *stride))
+
+
+@pytest.mark.parametrize("name", checkpoint.bundled())
+def test_public_interface_of_each_bundled_model(name, seven):
+    model = vae.load(name)
+    x, other = model.prepare(seven), model.prepare_strokes([[(0, 0), (1, 9)]])
+    mean, log_var = model.encode(x)
+    assert mean.shape == (1, model.latents) and model.prior.log_prob(mean).shape == (1,)
+    assert (log_var is None) == (name == "autoencoder")
+    assert torch.equal(model.reconstruct(x), model.decode(mean))
+    path = model.interpolate(x, other, steps=5)
+    torch.testing.assert_close(
+        path[::4], model.reconstruct(torch.cat([x, other])), atol=1e-3, rtol=0
+    )
+    samples = model.sample(8, seed=3)
+    assert samples.shape == (8, *model.domain.shape) and 0 <= samples.min() < samples.max() <= 1
+    assert torch.equal(samples, model.sample(8, seed=3))
+    assert not torch.equal(samples, model.sample(8, seed=4))
+
+
+def test_grey_digits_come_back_cleanly(model, digits):
+    assert (model.reconstruct(digits) - digits).square().mean() < 0.005
+
+
+def test_samples_of_a_chosen_digit_look_like_it(model):
+    for digit in range(10):
+        codes = model.encode(model.sample(20, seed=0, label=digit))[0]
+        assert (model.mixture.log_joint(codes).argmax(1) == digit).float().mean() >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m: m.encode(torch.zeros(28, 28)), "shape"),
+        (lambda m: m.encode("seven.png"), "tensor"),
+        (lambda m: m.encode(torch.full((1, 1, 28, 28), 255)), "255"),
+        (lambda m: m.decode(torch.full((1, m.latents), torch.nan)), "finite"),
+        (lambda m: m.sample(0), "count"),
+        (lambda m: m.sample(10**9), "count"),
+        (lambda m: m.sample(1, seed=-1), "seed"),
+        (lambda m: m.sample(1, temperature=float("nan")), "temperature"),
+        (lambda m: m.sample(1, label="x"), "no class"),
+        (lambda m: m.sample(1, source="x"), "source"),
+        (lambda m: m.interpolate(m.sample(2), m.sample(1)), "one image"),
+        (lambda m: m.prepare(7), "path"),
+        (lambda m: vae.load("mnst"), "bundled name"),
+    ],
+)
+def test_bad_input_says_what_is_wrong(model, call, message):
+    with pytest.raises(ValueError, match=message):
+        call(model)
+
+
+def test_spherical_path_keeps_its_radius_and_survives_degenerate_ends():
+    a, b, t = torch.tensor([2.0, 0]), torch.tensor([0, 2.0]), torch.linspace(0, 1, 5)
+    torch.testing.assert_close(path_between(a, b, t, True).norm(dim=1), torch.full((5,), 2.0))
+    for end in (a, -a, 0 * a):
+        torch.testing.assert_close(path_between(a, end, t, True)[[0, -1]], torch.stack([a, end]))
+
+
+def test_loading_a_model_imports_no_heavy_extras_and_help_no_torch():
+    script = (
+        "import sys, vae.cli; assert 'torch' not in sys.modules; vae.load('mnist').sample(1);"
+        "print([m for m in ('streamlit', 'matplotlib', 'torchvision') if m in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -1,0 +1,121 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageOps
+
+import vae
+from benchmarks import paper
+
+SEVEN = [[[10, 12], [46, 11], [22, 70]]]
+UNDO_ORIENTATION = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}  # EXIF tag to Image.Transpose
+
+
+def saved(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return io.BytesIO(file.getvalue())
+
+
+def on_transparency(image, colour):
+    ink = Image.new("RGBA", image.size, colour)
+    ink.putalpha(ImageOps.invert(image.convert("L")))
+    return ink
+
+
+def deep(image):
+    """Neither ink nor paper is below 256, so clipping would leave a blank page."""
+    return Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 240 + 3000)
+
+
+def turned(image, tag, kind):
+    exif = Image.Exif()
+    exif[0x0112] = tag
+    return saved(image.transpose(UNDO_ORIENTATION[tag]), kind, exif=exif.tobytes())
+
+
+VARIANTS = {
+    **{k: lambda i, k=k: saved(i, k) for k in ("JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF")},
+    **{m: lambda i, m=m: saved(i.convert(m), "PNG") for m in ("1", "L", "LA", "P", "RGBA")},
+    **{f"EXIF {t}": lambda i, t=t: turned(i, t, "JPEG") for t in UNDO_ORIENTATION},
+    **{f"EXIF {k}": lambda i, k=k: turned(i, 6, k) for k in ("PNG", "WEBP", "TIFF", "HEIF")},
+    "CMYK": lambda i: saved(i.convert("CMYK"), "JPEG"),
+    "16 bits": lambda i: saved(deep(i), "PNG"),
+    "16 bits, keyed": lambda i: saved(deep(i), "PNG", transparency=255 * 240 + 3000),
+    "float": lambda i: saved(Image.fromarray(np.asarray(i.convert("L"), "f4") / 255), "TIFF"),
+    "black on clear": lambda i: saved(on_transparency(i, "black"), "PNG"),
+    "white on clear": lambda i: saved(on_transparency(i, "white"), "PNG"),
+    "keyed palette": lambda i: saved(on_transparency(i, "black").quantize(), "PNG"),
+    "negative": ImageOps.invert,
+    "yellow on blue": lambda i: ImageOps.colorize(i.convert("L"), "yellow", "navy"),
+    "red on green": lambda i: ImageOps.colorize(i.convert("L"), (220, 60, 60), (40, 150, 60)),
+    "wide margin": lambda i: ImageOps.expand(i, (700, 100, 50, 400), "white"),
+    "tight crop": lambda i: i.crop(ImageOps.invert(i).getbbox()),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_any_way_of_saving_gives_the_same_input(model, seven, variant):
+    assert (model.prepare(VARIANTS[variant](seven)) - model.prepare(seven)).abs().mean() < 0.012
+
+
+def test_the_extension_does_not_matter(model, seven, tmp_path):
+    seven.save(tmp_path / "seven.JPG", "PNG")
+    assert torch.equal(model.prepare(tmp_path / "seven.JPG"), model.prepare(seven))
+
+
+@pytest.mark.parametrize("kind", paper.PAPERS)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_digit_survives_its_paper(model, kind, seed):
+    photo = paper.photograph(SEVEN, kind, seed)
+    assert (model.prepare(photo) - model.prepare_strokes(SEVEN)).abs().mean() < 0.03
+
+
+def test_mnist_images_pass_unchanged(model, sample, digits):
+    prepared = [model.prepare(Image.fromarray(x[0].numpy())) for x in sample.test.images[:500]]
+    torch.testing.assert_close(torch.cat(prepared), digits)
+
+
+def test_clean_up_can_be_turned_off(model, seven):
+    assert model.prepare(seven, clean=False).median() == 1
+
+
+def test_clothes_keep_their_own_preparation():
+    fashion, shirt = vae.load("fashion"), np.zeros((28, 28), np.uint8)
+    shirt[:, 4:24] = 255
+    expected = torch.from_numpy(shirt)[None, None] / 255
+    assert torch.equal(fashion.prepare(Image.fromarray(shirt)), expected)
+    product_photo = ImageOps.expand(Image.fromarray(255 - shirt), 30, 255)
+    assert torch.equal(fashion.prepare(product_photo), expected)
+
+
+def claims_size(image, side):
+    """A PNG whose header alone is huge."""
+    content = saved(image, "PNG").getvalue()
+    header = b"IHDR" + struct.pack(">II", side, side) + content[24:29]
+    return content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda i: b"", "empty"),
+        (lambda i: b"<html>Not found</html>", "not a picture"),
+        (lambda i: saved(i, "JPEG").getvalue()[:1500], "cut short"),
+        (lambda i: saved(i, "PNG").getvalue()[:400], "cut short"),
+        (lambda i: saved(i, "HEIF").getvalue()[:-200], "damaged"),
+        (lambda i: claims_size(i, 13_000), "150 megapixels"),
+        (lambda i: claims_size(i, 100_000), "150 megapixels"),
+        (lambda i: saved(Image.new("RGB", (400, 300), "ivory"), "JPEG").getvalue(), "blank"),
+        (lambda i: saved(Image.new("RGBA", (1, 1)), "PNG").getvalue(), "blank"),
+        (lambda i: saved(Image.new("L", (5000, 1)), "PNG").getvalue(), "blank"),
+        (lambda i: saved(Image.effect_noise((400, 300), 6), "PNG").getvalue(), "blank"),
+    ],
+)
+def test_refusals_name_their_cause(model, seven, content, message, tmp_path):
+    (tmp_path / "picture.png").write_bytes(content(seven))
+    with pytest.raises(ValueError, match=message):
+        model.prepare(tmp_path / "picture.png")

@@ -1,0 +1,107 @@
+import json
+import os
+import shutil
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from vae import checkpoint
+from vae.app import access, catalog, frames, live_socket
+
+
+def decode(z, model="planar"):
+    return json.dumps({"input": {"z": z}, "views": [{"view": "decode", "model": model}]})
+
+
+def ask(socket, message):
+    socket.send(message)
+    return json.loads(socket.recv(30))[0]
+
+
+def test_bad_requests_get_errors_and_the_socket_carries_on(server):
+    bad = ["", "{", "[" * 100_000, b"\xff", " " * 2_000_000, decode([0]), decode([0, float("nan")])]
+    bad += [decode([0, 1e300]), decode([0, 0], "../checkpoints/planar"), decode([0, 0], [])]
+    with connect(server.socket_url) as socket:
+        for message in bad:
+            assert "error" in ask(socket, message)
+            assert "image" in ask(socket, decode([0, 0]))
+
+
+def test_each_of_many_clients_gets_its_own_reply_while_another_never_reads(server):
+    def client(number):
+        with connect(server.socket_url) as socket:
+            return [ask(socket, decode([number, step]))["z"] for step in range(10)]
+
+    with connect(server.socket_url, close_timeout=0) as deaf, ThreadPoolExecutor(20) as pool:
+        for _ in range(500):
+            deaf.send(decode([0, 0]))
+        for number, codes in enumerate(pool.map(client, range(20))):
+            assert codes == [[number, step] for step in range(10)]
+
+
+def test_other_sites_and_unknown_hosts_are_refused(server):
+    for origin in ("http://evil.example", "http://127.0.0.1:1", "null"):
+        with pytest.raises(InvalidStatus):
+            connect(server.socket_url, origin=origin)
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.urlopen(urllib.request.Request(server.url, headers={"Host": "evil.example"}))
+
+
+def test_it_listens_on_loopback_only_and_types_its_modules(server):
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
+    with urllib.request.urlopen(f"{server.url}/vae/web/main.js") as response:
+        assert response.headers.get_content_subtype() == "javascript"
+
+
+@pytest.mark.parametrize(
+    ("address", "headers", "local"),
+    [
+        (None, {"host": "localhost:8501"}, True),
+        (None, {"host": "[::1]:8501"}, True),
+        ("192.0.2.7", {"host": "localhost:8501"}, False),
+        (None, {"host": "localhost:8501", "x-forwarded-for": "192.0.2.7"}, False),
+        (None, {"host": "localhost"}, False),
+        (None, {"host": "lab.example:8501"}, False),
+    ],
+)
+def test_only_a_direct_local_browser_counts_as_local(address, headers, local):
+    assert access.is_local(address, headers, 8501) == local
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["control", "value", "bytes"]), inner)
+    ),
+    max_leaves=8,
+)
+GOOD = {"z": [0, 0], "strokes": [[0, 0, 1, 1]], "random": True, "seed": 1}
+
+
+@given(
+    st.sampled_from(list(frames.VIEWS)), st.sampled_from([*GOOD, "moves", "model", "view"]), JSON
+)
+def test_any_value_gets_valid_json_back_and_spoils_no_neighbour(view, key, value):
+    odd = json.dumps({"input": GOOD, "views": [{"view": view, "model": "planar", key: value}]})
+    first, second = live_socket.answer_messages([odd, decode([1, 2])])
+    assert "NaN" not in first and "Infinity" not in first and "could not answer" not in first
+    assert json.loads(second)[0]["z"] == [1, 2]
+
+
+def test_a_model_loads_once_and_again_when_its_file_changes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (path := tmp_path / "runs" / "mine" / "model.safetensors").parent.mkdir(parents=True)
+    shutil.copy(checkpoint.bundled()["planar"], path)
+    assert catalog.get("runs/mine") is catalog.get("runs/mine")
+    shutil.copy(checkpoint.bundled()["dense"], path)
+    os.utime(path)
+    assert catalog.get("runs/mine").model.latents == 64

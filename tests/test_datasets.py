@@ -40,6 +40,14 @@ def test_flat_grey_folder_keeps_its_size_and_its_splits_apart(tmp_path):
     assert sorted(together.flatten(1).tolist()) == sorted(PIXELS.reshape(40, -1).tolist())
 
 
+def test_train_and_test_folders_are_splits_not_classes(shapes, tmp_path):
+    for split in ("train", "Test"):
+        shutil.copytree(shapes, tmp_path / "unzipped" / split)
+    data = load_dataset(str(tmp_path))
+    assert data.domain.classes == ("=discs", "[boxes](x)")
+    assert data.test.labels.tolist() == [0] * 30 + [1] * 30
+
+
 @pytest.mark.parametrize(
     "array",
     [

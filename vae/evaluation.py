@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from vae.config import Binarization
 from vae.data.pixels import to_pixels
+from vae.devices import has_bfloat16
 from vae.models.losses import cross_entropy, draw, loss_terms
 from vae.models.model import BATCH, VAE
 from vae.models.priors import normal_log_density
@@ -63,7 +64,7 @@ def evaluate(
             x = to_pixels(images[indices].to(device), binarize, generator)
             estimates += importance_sample(model, x, draws, generator).tolist()
             bar.update(len(x))
-    figures |= likelihood(per_image.sum(1), torch.tensor(estimates, dtype=torch.float64))
+    figures |= nll_figures(per_image.sum(1), torch.tensor(estimates, dtype=torch.float64))
     return figures | {"draws": draws, "sampled_images": len(chosen)}
 
 
@@ -76,19 +77,29 @@ def importance_sample(model: VAE, x: Tensor, draws: int, generator: torch.Genera
     assert log_var is not None
     log_sum = torch.full((len(x),), -math.inf, device=x.device)
     sum_of_logs = torch.zeros(len(x), device=x.device)
+    # A few draws carry nearly all the weight. bfloat16 finds them, and float32 weighs them.
+    screen = draws % DRAWS_AT_ONCE == 0 and has_bfloat16(x.device)
     for done in range(0, draws, DRAWS_AT_ONCE):
         count = min(DRAWS_AT_ONCE, draws - done)
         z = draw(mean.expand(count, -1, -1), log_var, generator)  # (K, N, D)
-        log_likelihood = -cross_entropy(model.logits(z.flatten(0, 1)).unflatten(0, (-1, len(x))), x)
-        log_weight = (
-            log_likelihood + model.prior.log_prob(z) - normal_log_density(z, mean, log_var).sum(2)
-        )
+        log_ratio = model.prior.log_prob(z) - normal_log_density(z, mean, log_var).sum(2)
+        log_weight = log_ratio + log_likelihood(model, x, z, screen)
+        if screen:
+            best = log_weight.topk(count // 10, dim=0).indices, torch.arange(len(x))
+            log_weight[best] = log_ratio[best] + log_likelihood(model, x, z[best])
         log_sum = torch.logaddexp(log_sum, log_weight.logsumexp(0))
         sum_of_logs += log_weight.sum(0)
     return -torch.stack([sum_of_logs / draws, log_sum - math.log(draws)], 1)
 
 
-def likelihood(negative_elbo: Tensor, estimates: Tensor) -> dict[str, float]:
+def log_likelihood(model: VAE, x: Tensor, z: Tensor, bfloat16: bool = False) -> Tensor:
+    """log p(x|z) as (K, N), for codes (K, N, D)."""
+    with torch.autocast(x.device.type, torch.bfloat16, enabled=bfloat16):
+        logits = model.logits(z.flatten(0, 1))
+    return -cross_entropy(logits.unflatten(0, z.shape[:2]), x)
+
+
+def nll_figures(negative_elbo: Tensor, estimates: Tensor) -> dict[str, float]:
     def standard_error(values: Tensor) -> float:
         return float(values.std(correction=min(1, len(values) - 1))) / math.sqrt(len(values))
 
@@ -132,7 +143,8 @@ def report(figures: dict[str, Any], dataset: str) -> str:
 
 
 def collapse_warning(figures: dict[str, Any]) -> str | None:
-    if "kl" in figures and (figures["active_latents"] == 0 or figures["kl"] < COLLAPSED_KL):
+    none_active = figures["active_latents"] == 0 and figures["images"] >= 10
+    if "kl" in figures and (none_active or figures["kl"] < COLLAPSED_KL):
         return (
             "The posterior has collapsed: the codes say next to nothing about the pictures, so all "
             "reconstructions look alike. Try a lower --beta, a --kl-warmup, or more --epochs."

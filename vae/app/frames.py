@@ -17,12 +17,14 @@ from vae.app import catalog
 from vae.app.catalog import Entry
 from vae.app.wire import Json, numbers, pack, rounded, strokes, unpack
 from vae.config import MAX_SEED
+from vae.devices import has_bfloat16
 from vae.errors import InputError, require_range
 from vae.models.geometry import path_between
 from vae.models.losses import cross_entropy, draw, squared_error
 
 LOST = torch.tensor([0.95, 0.55, 0.15])[:, None, None]  # orange and blue suit colour-blind eyes
 ADDED = torch.tensor([0.3, 0.6, 1.0])[:, None, None]
+CROWD = 8  # from this many pens at once, speed matters more than a grey level or two
 KL_DRAWS = 8  # a learned prior's KL has no closed form
 
 
@@ -68,8 +70,10 @@ def render_copies(entry: Entry, items: list[tuple[Tensor, int | None]]) -> list[
 def render_passes(entry: Entry, items: list[tuple[Tensor, int | None]]) -> list[Json]:
     """Every stage of the pass from input to reconstruction."""
     model, x = entry.model, torch.stack([image for image, _ in items])
-    mean, log_var = model.posterior(x)
-    logits, log_joint = model.logits(mean), model.mixture.log_joint(mean)
+    with torch.autocast("cpu", torch.bfloat16, enabled=len(x) >= CROWD and has_bfloat16(x.device)):
+        mean, log_var = model.posterior(x)
+        logits = model.logits(mean)
+    log_joint = model.mixture.log_joint(mean)
     unusual = percentile(model, score_of_pass(x, logits, log_joint))
     z = mean.clone()
     drawn = [(i, seed) for i, (_, seed) in enumerate(items) if seed is not None]

@@ -13,12 +13,11 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from vae.app import frames
 from vae.errors import InputError
 
 MAX_MESSAGE = 400_000  # characters; the canvas stops at about 200,000
 MAX_VIEWS = 4
-MAX_BATCH = 48
+MAX_BATCH = 32
 WORKERS = 2  # one runs the networks while the other holds Python's interpreter lock
 
 waiting: asyncio.Queue[tuple[str, asyncio.Future[str]]] = asyncio.Queue()
@@ -48,6 +47,8 @@ async def work() -> None:
 
 
 def answer_messages(texts: list[str]) -> list[str]:
+    from vae.app import frames  # here, so that the server starts before torch has loaded
+
     messages = [read_message(text) for text in texts]
     replies = iter(frames.answer([request for requests in messages for request in requests]))
     return [json.dumps(list(islice(replies, len(requests)))) for requests in messages]

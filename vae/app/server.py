@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,6 +18,8 @@ from vae.app import access, jobs, live_socket
 
 WEB = Path(__file__).parent / "web"
 MIDDLEWARE = [Middleware(access.Guard)]
+
+warm = threading.Event()
 
 
 class Modules(StaticFiles):
@@ -36,31 +39,43 @@ def routes() -> list[BaseRoute]:
 
 
 def page() -> None:
+    warm.wait()
     from vae.app import navigation
 
     navigation.show()
 
 
 def warm_up() -> None:
-    """Loads torch and the first model, while the browser is still loading Streamlit."""
-    import torch
+    """Loads torch and the first model. Nothing imports torch earlier, so the server can start at
+    once and the browser can load Streamlit meanwhile."""
+    gc.disable()
+    try:
+        import cv2
+        import torch
 
-    from vae.app import frames
+        from vae.app import frames
 
-    torch.set_num_threads(1)  # single images gain nothing from more, and visitors share the cores
-    frames.answer([{"view": "draw", "model": "mnist", "strokes": [[0, 0, 1, 1]]}])
-    # Streamlit collects garbage after each run. Sweeping torch's objects would stall every pen.
-    gc.collect()
-    gc.freeze()
+        # One image gains nothing from more threads, and visitors share the cores.
+        torch.set_num_threads(1)
+        cv2.setNumThreads(1)
+        frames.answer([{"view": "draw", "model": "mnist", "strokes": [[0, 0, 1, 1]]}])
+        # Streamlit collects garbage after each run; sweeping torch's objects would stall every pen.
+        gc.freeze()
+    finally:
+        gc.enable()
+        warm.set()
+
+
+async def answer_gestures() -> None:
+    await asyncio.to_thread(warm_up)
+    await asyncio.gather(*(live_socket.work() for _ in range(live_socket.WORKERS)))
 
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    warm_up()
-    workers = [asyncio.create_task(live_socket.work()) for _ in range(live_socket.WORKERS)]
+    task = asyncio.create_task(answer_gestures())
     try:
         yield
     finally:
-        for worker in workers:
-            worker.cancel()
+        task.cancel()
         jobs.stop()

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from vae.config import Domain
-from vae.data import mnist, own
+from vae.data import arrays, folders, mnist
 from vae.data.pixels import resize
 from vae.errors import InputError
 
@@ -68,13 +68,13 @@ def load_dataset(
     """`source` is a name in NAMED, a folder of pictures or a NumPy file."""
     kind = NAMED.get(source, "custom")
     if source.endswith("-sample") and source in NAMED:
-        found = own.read_numpy(SAMPLE_FILES[kind], None, None)
+        found = arrays.read_numpy(SAMPLE_FILES[kind], None, None)
     elif source in NAMED:
         found = mnist.read(source, data_dir)
     elif Path(source).is_dir():
-        found = own.read_folder(Path(source), size, channels)
+        found = folders.read_folder(Path(source), size, channels)
     elif Path(source).is_file():
-        found = own.read_numpy(Path(source), size, channels)
+        found = arrays.read_numpy(Path(source), size, channels)
     else:
         raise InputError(f"There is no folder or file {source}. Named sets: {', '.join(NAMED)}.")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vae.data.own import Found
+from vae.data.found import Found
 from vae.errors import InputError
 
 FILES = (

@@ -1,101 +1,19 @@
-"""Reads a user's own data: a folder of pictures or a NumPy file."""
+"""Reads pictures from a NumPy file."""
 
 import math
 import zipfile
 import zlib
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import psutil
 from PIL import Image
-from tqdm import tqdm
 
-from vae.config import MAX_SIDE
-from vae.data.pictures import fit, open_picture, picture_files
+from vae.data.found import Found, Size, own_size, require_memory, unlabelled, with_classes
+from vae.data.pictures import fit, open_picture
 from vae.errors import InputError
 
-Labelled = tuple[np.ndarray, np.ndarray]  # bytes (N, C, H, W), and class indices (N,)
-Size = tuple[int, int]
-
-DEFAULT_SIZE = (32, 32)
-MAX_CLASSES = 200
 IMAGE_KEYS = ("x_train", "train_images", "images", "x", "data", "arr_0")
 LABEL_KEYS = ("y_train", "train_labels", "labels", "y", "target", "arr_1")
-
-
-@dataclass
-class Found:
-    train: Labelled
-    test: Labelled | None = None
-    classes: tuple[str, ...] = ()
-    notes: list[str] = field(default_factory=list)
-
-
-def require_memory(size: int, advice: str = "Use fewer pictures or a smaller --size.") -> None:
-    needed, free = 2 * size, psutil.virtual_memory().available  # splitting makes one copy
-    if needed > free:
-        raise InputError(
-            f"The data needs {needed / 1e9:.1f} GB of memory; {free / 1e9:.1f} GB is free. {advice}"
-        )
-
-
-def own_size(sizes: set[Size]) -> Size:
-    """Small pictures of one size keep it."""
-    size = max(sizes, default=DEFAULT_SIZE)
-    return size if len(sizes) == 1 and max(size) <= MAX_SIDE else DEFAULT_SIZE
-
-
-def with_classes(found: Found, names: np.ndarray) -> Found:
-    """Turns each picture's class name, training pictures first, into its index."""
-    classes, labels = np.unique(names, return_inverse=True)
-    if len(classes) > MAX_CLASSES:
-        found.notes.append(f"Labels are not used: there are more than {MAX_CLASSES} classes.")
-    elif len(classes) > 1:
-        found.classes = tuple(str(name) for name in classes)
-        count = len(found.train[0])
-        found.train = (found.train[0], labels[:count])
-        found.test = found.test and (found.test[0], labels[count:])
-    return found
-
-
-def unlabelled(images: np.ndarray) -> Labelled:
-    return images, np.zeros(len(images), np.int64)
-
-
-def read_folder(folder: Path, size: Size | None, channels: int | None) -> Found:
-    files = list(picture_files(folder))
-    size = size or own_size(sizes_of(files[:: max(1, len(files) // 50)]))
-    shape = (len(files), channels or 3, *size)
-    require_memory(math.prod(shape))
-    images = np.empty(shape, np.uint8)
-    names: list[str] = []
-    problems, colour = [], False
-    for path in tqdm(files, "Reading", unit=" files", delay=1, leave=False, disable=None):
-        relative = path.relative_to(folder)
-        try:
-            image = images[len(names)] = fit(open_picture(path), shape[1], size)
-        except InputError as error:
-            problems.append(f"  {relative}: {error}")
-            continue
-        colour = colour or bool((image != image[0]).any())
-        names.append(relative.parts[0] if relative.parts[1:] else "(no folder)")
-    found = Found(unlabelled(images[: len(names), : channels or (3 if colour else 1)]))
-    if problems:
-        found.notes = [f"Skipped {len(problems)} unreadable of {len(files)} files:", *problems]
-    return with_classes(found, np.array(names))
-
-
-def sizes_of(files: list[Path]) -> set[Size]:
-    sizes = set()
-    for path in files:
-        try:
-            sizes.add(open_picture(path).size[::-1])
-        except InputError:
-            continue  # listed when the whole folder is read
-        if len(sizes) > 1:
-            break
-    return sizes
 
 
 def read_numpy(path: Path, size: Size | None, channels: int | None) -> Found:

@@ -1,0 +1,43 @@
+"""Records the README's animation from the real app: `python -m scripts.record_demo`."""
+
+import io
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import Locator, sync_playwright
+
+from benchmarks import harness
+from vae import sheets
+
+frames: list[Image.Image] = []
+
+
+def film(target: Locator, path: np.ndarray) -> None:
+    page = target.page
+    for i, point in enumerate(harness.on_screen(target, path.tolist())):
+        page.mouse.move(*point)
+        if i == 0:
+            page.mouse.down()
+        if i % 2:
+            page.wait_for_timeout(60)
+            frames.append(Image.open(io.BytesIO(page.screenshot())))
+    page.mouse.up()
+    frames.extend([frames[-1]] * 6)
+
+
+with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    browser = harness.launch_chromium(playwright)
+    page = browser.new_page(viewport={"width": 1100, "height": 640})
+    with harness.serve(Path(folder)) as app:
+        page.goto(app.url)
+        t = np.linspace(0, 2 * np.pi, 56)
+        eight = np.c_[0.5 - 0.18 * np.sin(2 * t) + 0.05 * np.cos(t), 0.5 - 0.34 * np.cos(t)]
+        film(page.get_by_label("Drawing canvas"), eight)
+        harness.visit(page, "Explore")
+        film(
+            page.get_by_role("slider", name="Slant"), np.c_[0.5 + 0.3 * np.sin(t), 0 * t + 0.5][::2]
+        )
+        film(page.get_by_label("Map of codes"), 0.5 + 0.27 * np.c_[np.cos(t), np.sin(t)])
+(harness.ROOT / "docs" / "demo.gif").write_bytes(sheets.gif(frames, 110))

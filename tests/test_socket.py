@@ -62,6 +62,15 @@ def test_it_listens_on_loopback_only_and_types_its_modules(server):
 
 
 @pytest.mark.parametrize(
+    "headers",
+    [{"host": "lab.example"}, {"host": "127.0.0.1:8501", "x-forwarded-host": "lab.example:8080"}],
+)
+def test_usual_proxy_headers_keep_the_origin_check(headers):
+    assert access.is_same_origin(headers | {"origin": "https://lab.example:8080"})
+    assert not access.is_same_origin(headers | {"origin": "https://evil.example:8080"})
+
+
+@pytest.mark.parametrize(
     ("address", "headers", "local"),
     [
         (None, {"host": "localhost:8501"}, True),

@@ -20,8 +20,8 @@ class LatentMap:
         """Needs at least two latents."""
         projection = torch.eye(2) if codes.shape[1] == 2 else best_plane(codes, log_var, labels)
         points = codes @ projection
-        low, high = points.quantile(torch.tensor([0.002, 0.998]), dim=0)
-        margin = 0.05 * (high - low) + 1e-3
+        low, high = points.quantile(torch.tensor([0.01, 0.99]), dim=0)
+        margin = 0.08 * (high - low) + 1e-3
         return cls(codes, projection, points, torch.stack([low - margin, high + margin]))
 
     @property

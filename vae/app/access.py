@@ -7,16 +7,16 @@ from fnmatch import fnmatch
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+import psutil
 import streamlit as st
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
-UNKNOWN_HOST = (
-    "VAE Lab does not know this host name. Its operator can add it to server.allowedHosts."
-)
+REFUSAL = "VAE Lab does not know this address. Its operator can add it to server.allowedHosts."
 
 
 def split_host(authority: str) -> tuple[str, int | None]:
@@ -39,13 +39,16 @@ def is_known_host(authority: str) -> bool:
 
 
 def is_same_origin(headers: Mapping[str, str]) -> bool:
-    """Browsers always send Origin with a socket. A client without one is not a web page."""
-    origin = headers.get("origin")
-    return origin is None or origin.partition("://")[2].lower() == headers.get("host", "").lower()
+    """Browsers send Origin whenever it matters. A client without one is not another site's page."""
+    if "origin" not in headers:
+        return True
+    page, page_port = split_host(headers["origin"].partition("://")[2])
+    name, port = split_host(headers.get("x-forwarded-host") or headers.get("host", ""))
+    return page == name and port in (page_port, None)  # nginx's $host drops the port
 
 
 class Guard:
-    """Refuses unknown host names, and sockets that another site's page opens."""
+    """Refuses unknown host names, and requests that another site's page makes."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -53,12 +56,22 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "lifespan":
             headers = Headers(scope=scope)
-            known = is_known_host(headers.get("host", ""))
-            if scope["type"] == "websocket" and not (known and is_same_origin(headers)):
-                return await send({"type": "websocket.close", "code": 1008})
-            if not known:
-                return await PlainTextResponse(UNKNOWN_HOST, 403)(scope, receive, send)
+            if not (is_known_host(headers.get("host", "")) and is_same_origin(headers)):
+                refusal = (
+                    PlainTextResponse(REFUSAL, 403) if scope["type"] == "http" else WebSocketClose()
+                )
+                return await refusal(scope, receive, send)
         await self.app(scope, receive, send)
+
+
+def network_urls() -> list[str]:
+    """Where a class can reach the app, if it listens beyond loopback."""
+    if st.get_option("server.address") not in ("0.0.0.0", "::"):
+        return []
+    cards = psutil.net_if_addrs().values()
+    found = [a.address for card in cards for a in card if a.family == socket.AF_INET]
+    port, prefix = st.get_option("server.port"), st.get_option("server.baseUrlPath").strip("/")
+    return [f"http://{address}:{port}/{prefix}" for address in found if address not in LOOPBACK]
 
 
 def is_local(remote_address: str | None, headers: Mapping[str, str], port: int) -> bool:

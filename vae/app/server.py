@@ -68,6 +68,8 @@ def warm_up() -> None:
 
 async def answer_gestures() -> None:
     await asyncio.to_thread(warm_up)
+    for url in access.network_urls():
+        print(f"  For the class: {url}")
     await asyncio.gather(*(live_socket.work() for _ in range(live_socket.WORKERS)))
 
 

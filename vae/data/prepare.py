@@ -17,7 +17,7 @@ def from_picture(picture: Picture, domain: Domain, clean: bool = True) -> Tensor
     if clean and domain.kind == "digits":
         return in_domain(digit(image), domain)
     if clean and domain.kind == "fashion":
-        image = product_photo(image)
+        return in_domain(fit(product_photo(image), 1, (SIDE, SIDE))[0] / np.float32(255), domain)
     return torch.from_numpy(fit(image, domain.shape[0], domain.shape[1:]))[None] / 255
 
 
@@ -51,8 +51,9 @@ def product_photo(image: Image.Image) -> Image.Image:
 def in_domain(ink: np.ndarray, domain: Domain) -> Tensor:
     """Square white-on-black ink in the model's shape and polarity, (1, C, H, W)."""
     channels, height, width = domain.shape
-    side = min(height, width)
-    top, left = (height - side) // 2, (width - side) // 2
+    # Training stretches the named sets to a non-square size, but never a user's own pictures.
+    rows, columns = (min(height, width),) * 2 if domain.kind == "custom" else (height, width)
+    top, left = (height - rows) // 2, (width - columns) // 2
     x = np.zeros((1, channels, height, width), np.float32)
-    x[..., top : top + side, left : left + side] = resize(ink, (side, side)).clip(0, 1)
+    x[..., top : top + rows, left : left + columns] = resize(ink, (rows, columns)).clip(0, 1)
     return torch.from_numpy(1 - x if domain.light_background else x)

@@ -20,7 +20,7 @@ MAX_FRAMES = 200
 @torch.no_grad()
 def write_epoch(run: Run, model: VAE, data: Dataset, epoch: int) -> None:
     x = to_pixels(data.validation.images[:24])
-    sheet = sheets.pairs(x, model.reconstruct(x).cpu())
+    sheet = sheets.pairs(x, model.reconstruct(x).cpu(), across=6)
     write_atomically(run.epoch_picture(epoch), sheets.png(sheet))
 
 

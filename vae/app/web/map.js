@@ -14,7 +14,7 @@ export function map(live, onPlace) {
   const [marker, title, caption, grid] = [box("marker"), element("span"), note(), new Image()];
   const toggle = button("Show as images", () => live.change({ grid: !live.input.grid }));
   const area = box("map", canvas, marker);
-  let scene, here, painted;
+  let scene, here, painted, labels;
 
   function toScreen([x, y]) {
     const [[left, bottom], [right, top]] = scene.map.bounds;
@@ -36,15 +36,21 @@ export function map(live, onPlace) {
 
   function write(text, place, colour, rise = 0) {
     const [x, y] = toScreen(place).map((value) => value * SIDE);
-    const size = text.length > 2 ? 26 : 44;
+    const size = text.length > 2 ? 28 : 44;
     Object.assign(context, { font: `700 ${size}px sans-serif`, textAlign: "center", textBaseline: "middle" });
     Object.assign(context, { fillStyle: colour, strokeStyle: "#000", lineWidth: 8, lineJoin: "round" });
-    context.strokeText(text, x, y - rise);
-    context.fillText(text, x, y - rise);
+    const half = context.measureText(text).width / 2;
+    const label = { x: Math.min(SIDE - half, Math.max(half, x)), y: y - rise, half };
+    const covers = (other) => Math.abs(other.x - label.x) < half + other.half && Math.abs(other.y - label.y) < size;
+    while (labels.some(covers)) label.y -= 8;
+    labels.push(label);
+    context.strokeText(text, label.x, label.y);
+    context.fillText(text, label.x, label.y);
   }
 
   function paintBackdrop() {
     context.clearRect(0, 0, SIDE, SIDE);
+    labels = [];
     if (scene.grid) {
       context.drawImage(grid, 0, 0, SIDE, SIDE);
     } else {
@@ -61,7 +67,8 @@ export function map(live, onPlace) {
     context.beginPath();
     for (const point of scene.ellipse ?? []) context.lineTo(...toScreen(point).map((value) => value * SIDE));
     Object.assign(context, { strokeStyle: "#fff", lineWidth: 3 }).stroke();
-    write("+", scene.drawing, "#fff");
+    context.fillStyle = "#fff";
+    context.fillRect(...toScreen(scene.drawing).map((value) => value * SIDE - 4), 8, 8);
     write("your drawing", scene.drawing, "#fff", 46);
   }
 

@@ -63,9 +63,8 @@ class Visitor:
         """The model's input, unless the drawing is made of strokes."""
         if self.picture is not None:
             return entry.model.prepare(self.picture, self.clean)
-        if self.strokes is None and (
-            self.example is not None or entry.model.domain.kind != "digits"
-        ):
+        wants_example = self.example is not None or entry.model.domain.kind != "digits"
+        if self.strokes is None and wants_example:
             return entry.example(self.example or 0)
         return None
 
@@ -103,6 +102,8 @@ class Visitor:
 
     def follow_link(self, query: dict[str, str]) -> None:
         """Takes all of it or, with a ValueError, none."""
+        if not query:
+            return
         name, seed = query.get("model", self.model), int(query.get("seed", 0))
         require_range("The seed", seed, 0, MAX_SEED)
         entry = catalog.get(name)
@@ -117,6 +118,5 @@ def current() -> Visitor:
         try:
             st.session_state.visitor.follow_link(st.query_params.to_dict())
         except ValueError:
-            if st.query_params:
-                st.warning("That link is damaged or names a missing model, so it was not followed.")
+            st.warning("That link is damaged or names a missing model, so it was not followed.")
     return st.session_state.visitor

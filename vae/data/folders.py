@@ -44,7 +44,7 @@ def read_folder(folder: Path, size: Size | None, channels: int | None) -> Found:
 def classes_and_splits(files: list[Path]) -> tuple[np.ndarray, np.ndarray]:
     """Each file's class name and whether it is a test picture, from the folders that differ."""
     folders = [path.parent for path in files]
-    shared = len(Path(os.path.commonpath(folders or [""])).parts)
+    shared = len(Path(os.path.commonpath(folders or [Path()])).parts)
     places = [(*folder.parts[shared:], "(no folder)", "(no folder)") for folder in folders]
     split = all(place[0].lower() in SPLIT_FOLDERS for place in places)
     is_test = [split and place[0].lower() in TEST_FOLDERS for place in places]

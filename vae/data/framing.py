@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 SIDE, BOX = 28, 20
-PEN = 2.5  # MNIST's typical stroke width, in its own pixels
+PEN = 2.2  # in MNIST's pixels; with its soft edge, this measures as MNIST's typical stroke
 WIDEST_PEN = 3.8
 DETAIL = 5  # ink is shaped at this many times MNIST's resolution
 INNER = round((BOX - PEN) * DETAIL)  # the box that a hairline needs before it is widened

@@ -21,10 +21,8 @@ def find_ink(picture: np.ndarray) -> np.ndarray:
     ink = isolate(without_paper(grey, dimmest))
     if (np.array(crop(ink).shape) > 0.8 * np.array(ink.shape)).all():
         # In a tight crop, strokes along the edge pass for background until there is a margin.
-        paper = np.quantile(grey[::4, ::4], 0.9)
-        ink = isolate(
-            without_paper(np.pad(grey, max(grey.shape) // 6, constant_values=paper), dimmest)
-        )
+        grey = np.pad(grey, max(grey.shape) // 6, constant_values=np.quantile(grey[::4, ::4], 0.9))
+        ink = isolate(without_paper(grey, dimmest))
     return ink
 
 
@@ -66,8 +64,9 @@ def as_dark_ink(picture: np.ndarray) -> tuple[np.ndarray, float]:
     lighter = cv2.morphologyEx(padded, cv2.MORPH_TOPHAT, kernel).astype("f4")
     darker = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, kernel)
     difference = np.atleast_3d((paper - padded).clip(-lighter, darker)[24:-24, 24:-24])
-    weight = np.square(difference).sum(2) * centrality(size) ** 4
-    mix = np.tensordot(weight, difference, 2) + 1e-6
+    middle = np.outer(*(np.hanning(side + 2)[1:-1] for side in size))
+    weight = np.square(difference).sum(2) * middle**3
+    mix = np.tensordot(weight, difference, 2) + 1e-12
     mix /= np.abs(mix).sum()
     negative = float(-255 * mix.clip(None, 0).sum())
     return cv2.transform(picture, np.r_[mix, negative][None]), max(60, negative)

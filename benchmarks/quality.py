@@ -9,7 +9,9 @@ import vae
 from benchmarks import judge
 from benchmarks.report import show
 from vae import checkpoint
+from vae.analysis import traits
 from vae.analysis.anomaly import anomaly_scores
+from vae.app import catalog
 from vae.data.datasets import load_dataset
 from vae.data.pixels import resize, to_pixels
 from vae.models.losses import cross_entropy
@@ -50,6 +52,14 @@ def run(data_dir: Path) -> None:
     usual, strange = anomaly_scores(model, test).sort().values, anomaly_scores(model, clothes)
     auroc = torch.searchsorted(usual, strange).double().mean() / len(usual)
     show("mnist: AUROC against Fashion-MNIST", f"{auroc:.4f}")
+
+    fitted, unseen = catalog.get("mnist").traits, data.validation[:1000]
+    assert fitted
+    codes = model.encode(to_pixels(unseen.images))[0]
+    for name, direction in zip(traits.NAMES, fitted.directions, strict=True):
+        read = [judge.read(data_dir, model.decode(codes + k * direction))[1] for k in (-2, 2)]
+        kept = (torch.stack(read) == unseen.labels).float().mean()
+        show(f"mnist: digit kept when {name} moves by 2 either way", f"{kept:.1%}")
 
     planar = vae.load("planar")
     mean, log_var = planar.encode(test)

@@ -36,6 +36,12 @@ def seven():
     return image
 
 
+@pytest.fixture(autouse=True)
+def keep_denormals():
+    """Training flushes them for the whole process, and Hypothesis needs them."""
+    torch.set_flush_denormal(False)
+
+
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch):
     """Runs `vae ...` in an empty folder; returns the status, the output and the errors."""
@@ -46,8 +52,7 @@ def command(capsys, tmp_path, monkeypatch):
             cli.main([str(argument) for argument in arguments])
         return stop.value.code, *capsys.readouterr()
 
-    yield run
-    torch.set_flush_denormal(False)  # the commands set it for their whole process
+    return run
 
 
 @pytest.fixture(scope="session")

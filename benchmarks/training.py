@@ -10,7 +10,7 @@ from pathlib import Path
 import vae
 from benchmarks.report import Command, command, show
 
-EPOCHS = 2  # for each side of an epoch-for-epoch comparison
+EPOCHS = {"dense": 10, "planar": 3, "autoencoder": 3, "conv": 3}  # on each side; the median counts
 
 
 def usual(recipe: str, data_dir: Path, epochs: int) -> tuple[Command, list[float], float]:
@@ -32,7 +32,7 @@ def ours(
 
 
 def run(data_dir: Path) -> None:
-    slow, slow_epochs, loss = usual("dense", data_dir, 10)
+    slow, slow_epochs, loss = usual("dense", data_dir, EPOCHS["dense"])
     show(
         "usual dense recipe",
         f"{slow.seconds:.1f} s, loops {sum(slow_epochs):.1f} s, -ELBO {loss:.1f}",
@@ -44,12 +44,12 @@ def run(data_dir: Path) -> None:
             f"{done.seconds:.1f} s ({slow.seconds / done.seconds:.1f}x), loops {sum(epochs):.1f} s "
             f"({sum(slow_epochs) / sum(epochs):.1f}x), -ELBO {loss:.1f}, {done.megabytes} MB",
         )
-    for recipe in ("dense", "planar", "autoencoder", "conv"):
-        theirs = statistics.mean(
-            slow_epochs if recipe == "dense" else usual(recipe, data_dir, EPOCHS)[1]
+    for recipe, count in EPOCHS.items():
+        theirs = statistics.median(
+            slow_epochs if recipe == "dense" else usual(recipe, data_dir, count)[1]
         )
-        done, epochs, _ = ours(data_dir, "--preset", recipe, "--epochs", EPOCHS)
-        epoch = statistics.mean(epochs)
+        done, epochs, _ = ours(data_dir, "--preset", recipe, "--epochs", count)
+        epoch = statistics.median(epochs)
         figure = (
             f"{epoch:.1f} s against {theirs:.1f} s ({theirs / epoch:.1f}x), {done.megabytes} MB"
         )

@@ -28,7 +28,8 @@ def plan(options: Namespace) -> tuple[Run, Settings]:
 
 def run(options: Namespace) -> int:
     run, settings = plan(options)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a shell's background job starts deaf to SIGINT
+        signal.signal(stop, signal.default_int_handler)
     try:
         from vae.training.trainer import train
 

@@ -4,6 +4,7 @@ from torch.distributions import Bernoulli, Normal
 
 from vae import evaluation
 from vae.config import Architecture, Domain
+from vae.models.losses import importance_weighted_terms
 from vae.models.model import VAE
 
 
@@ -33,6 +34,13 @@ def test_a_subset_estimates_the_figure_of_all_images_and_says_so(known):
     figures = evaluation.evaluate(model, images.repeat(50, 1, 1, 1), "threshold", 100, subset=500)
     assert figures["nll"] == pytest.approx(exact.mean().item(), abs=0.15)
     assert "gap on 500" in evaluation.protocol(figures)
+
+
+def test_the_importance_weighted_loss_lies_between_the_elbo_and_the_likelihood(known):
+    model, images, exact = known
+    few, many = (importance_weighted_terms(model, images / 255, draws) for draws in (5, 1000))
+    assert (few[1] + few[2]).mean() > few[0].mean() > exact.mean()
+    assert many[0].mean().item() == pytest.approx(exact.mean().item(), abs=0.03)
 
 
 def test_a_loss_on_grey_pixels_is_not_called_a_likelihood(known):

@@ -50,6 +50,7 @@ def test_each_preset_trains_on_a_colour_folder_and_leaks_no_path(command, shapes
 @pytest.mark.parametrize("preset", ["quick", "best", "conv"])
 def test_after_a_full_disk_resuming_ends_bit_identical(command, tiny, preset, monkeypatch):
     flags = (*tiny, "--preset", preset, "--epochs=2", "--kl-warmup=1.5", "--size=12")
+    flags += ("--importance-epochs=1",)
     command(*flags, "--out=whole")
     replace = Path.replace
 
@@ -127,6 +128,7 @@ def test_a_run_is_never_overwritten_or_resumed_on_other_data(command, tmp_path):
         "--resume=nowhere",
         "--resume=run --epochs=3",
         "--preset=autoencoder --beta=2",
+        "--importance-epochs=1 --beta=2",
     ],
 )
 def test_a_bad_flag_fails_in_one_line_before_any_work(command, flags, tmp_path):

@@ -45,6 +45,7 @@ def build_parser() -> Parser:
     flag("--out", type=Path, metavar="RUN", help="the run's folder (default: a new one in runs/)")
     flag("--resume", type=Path, metavar="RUN", help="continue a stopped run; takes no other flag")
     flag("--epochs", type=int, metavar="N", help="passes over the data")
+    flag("--importance-epochs", type=int, metavar="N", help="add N epochs that favour likelihood")
     flag("--latents", type=int, metavar="N", help="size of the latent code")
     flag("--beta", type=float, metavar="B", help="weight of the KL term (default: 1)")
     flag("--kl-warmup", type=float, metavar="EPOCHS", help="raise that weight from 0 this slowly")

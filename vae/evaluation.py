@@ -10,9 +10,8 @@ from tqdm import tqdm
 from vae.config import Binarization
 from vae.data.pixels import to_pixels
 from vae.devices import has_bfloat16
-from vae.models.losses import cross_entropy, draw, loss_terms
+from vae.models.losses import code_costs, draw, draw_costs, loss_terms
 from vae.models.model import BATCH, VAE
-from vae.models.priors import normal_log_density
 from vae.models.summary import ACTIVE_VARIANCE
 
 PIXELS = {
@@ -82,21 +81,15 @@ def importance_sample(model: VAE, x: Tensor, draws: int, generator: torch.Genera
     for done in range(0, draws, DRAWS_AT_ONCE):
         count = min(DRAWS_AT_ONCE, draws - done)
         z = draw(mean.expand(count, -1, -1), log_var, generator)  # (K, N, D)
-        log_ratio = model.prior.log_prob(z) - normal_log_density(z, mean, log_var).sum(2)
-        log_weight = log_ratio + log_likelihood(model, x, z, screen)
+        codes = code_costs(model, z, mean, log_var)
+        with torch.autocast(x.device.type, torch.bfloat16, enabled=screen):
+            log_weight = -codes - draw_costs(model, x, z)
         if screen:
             best = log_weight.topk(count // 10, dim=0).indices, torch.arange(len(x))
-            log_weight[best] = log_ratio[best] + log_likelihood(model, x, z[best])
+            log_weight[best] = -codes[best] - draw_costs(model, x, z[best])
         log_sum = torch.logaddexp(log_sum, log_weight.logsumexp(0))
         sum_of_logs += log_weight.sum(0)
     return -torch.stack([sum_of_logs / draws, log_sum - math.log(draws)], 1)
-
-
-def log_likelihood(model: VAE, x: Tensor, z: Tensor, bfloat16: bool = False) -> Tensor:
-    """log p(x|z) as (K, N), for codes (K, N, D)."""
-    with torch.autocast(x.device.type, torch.bfloat16, enabled=bfloat16):
-        logits = model.logits(z.flatten(0, 1))
-    return -cross_entropy(logits.unflatten(0, z.shape[:2]), x)
 
 
 def nll_figures(negative_elbo: Tensor, estimates: Tensor) -> dict[str, float]:

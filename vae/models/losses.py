@@ -3,11 +3,14 @@
 log p(x) >= ELBO = E_q[log p(x|z)] - KL(q(z|x) || p(z)) = -(reconstruction + kl)
 """
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from vae.models.priors import normal_log_density
 
 if TYPE_CHECKING:
     from vae.models.model import VAE
@@ -59,3 +62,24 @@ def loss_terms(
     if log_var is None:
         return squared_error(logits, x), x.new_zeros(len(x))
     return cross_entropy(logits, x), model.prior.kl(mean, log_var, z)
+
+
+def draw_costs(model: "VAE", x: Tensor, z: Tensor) -> Tensor:
+    """-log p(x|z) as (K, N), for K draws of each image's code, (K, N, latents)."""
+    return cross_entropy(model.logits(z.flatten(0, 1)).unflatten(0, z.shape[:2]), x)
+
+
+def code_costs(model: "VAE", z: Tensor, mean: Tensor, log_var: Tensor) -> Tensor:
+    """log q(z|x) - log p(z) as (K, N). Its mean over the draws is the KL."""
+    return normal_log_density(z, mean, log_var).sum(2) - model.prior.log_prob(z)
+
+
+def importance_weighted_terms(
+    model: "VAE", x: Tensor, draws: int, generator: torch.Generator | None = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """A tighter bound than the ELBO (Burda et al., 2016), then reconstruction and KL; (N,) each."""
+    mean, log_var = model.posterior(x)
+    assert log_var is not None
+    z = draw(mean.expand(draws, -1, -1), log_var, generator)
+    reconstruction, kl = draw_costs(model, x, z), code_costs(model, z, mean, log_var)
+    return math.log(draws) - (-reconstruction - kl).logsumexp(0), reconstruction.mean(0), kl.mean(0)

@@ -10,11 +10,12 @@ from vae.config import Domain
 from vae.data.pixels import to_pixels
 from vae.devices import has_bfloat16
 from vae.errors import InputError
-from vae.models.losses import loss_terms
+from vae.models.losses import importance_weighted_terms, loss_terms
 from vae.models.model import VAE
 from vae.training.optimizer import Optimizer
 from vae.training.presets import Recipe
 
+DRAWS = 5  # for each picture, in importance-weighted epochs
 CHUNK = 1024  # pictures turned into floats at once; progress and divergence are checked as often
 
 
@@ -50,21 +51,27 @@ def train_epoch(
     device = images.device
     # All randomness follows from the seed and the epoch, so a resumed run repeats it exactly.
     generator = torch.Generator(device).manual_seed(recipe.seed * 1_000_003 + epoch)
+    if weighted := epoch >= recipe.epochs:
+        recipe, done = recipe.importance_stage(), epoch - recipe.epochs
+    else:
+        done = epoch
     order = torch.randperm(len(images), generator=generator, device=device)
     steps = math.ceil(len(images) / recipe.batch_size)
     bfloat16 = recipe.bfloat16 and has_bfloat16(device)
-    step, history = epoch * steps, []
+    step, history = done * steps, []
     for chunk in order.split(recipe.batch_size * max(1, CHUNK // recipe.batch_size)):
         pixels = to_pixels(images.index_select(0, chunk), recipe.binarize, generator)
         terms = []
         for x in pixels.split(recipe.batch_size):
-            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-                reconstruction, kl = loss_terms(model, x, model.posterior(x), generator)
-            reconstruction, kl = reconstruction.mean(), kl.mean()
             beta = recipe.beta * min(1, (step + 1) / (recipe.kl_warmup * steps or 1))
-            rate = learning_rate(recipe, step, recipe.epochs * steps)
-            optimizer.step(reconstruction + beta * kl, rate)
-            terms += [reconstruction.detach(), kl.detach()]
+            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
+                if weighted:
+                    loss, reconstruction, kl = importance_weighted_terms(model, x, DRAWS, generator)
+                else:
+                    reconstruction, kl = loss_terms(model, x, model.posterior(x), generator)
+                    loss = reconstruction + beta * kl
+            optimizer.step(loss.mean(), learning_rate(recipe, step, recipe.epochs * steps))
+            terms += [reconstruction.detach().mean(), kl.detach().mean()]
             step += 1
         history.append(torch.stack(terms).view(-1, 2).cpu())
         require_finite(history[-1], recipe, epoch)

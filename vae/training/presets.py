@@ -20,6 +20,7 @@ class Recipe:
     weight_decay: float = 0.0
     beta: float = 1.0
     kl_warmup: float = 0.0  # epochs over which the KL weight rises from 0 to beta
+    importance_epochs: int = 0  # added at the end, on the importance-weighted bound
     binarize: Binarization = "none"
     size: tuple[int, int] | None = None  # height, width; None keeps the data's own
     start_at_mean: bool = False  # the untrained decoder already paints the average picture
@@ -33,6 +34,9 @@ class Recipe:
         require_range("--learning-rate", self.learning_rate, 1e-9, 1e6)
         require_range("--beta", self.beta, 0.0, 1e6)
         require_range("--kl-warmup", self.kl_warmup, 0.0, 10_000)
+        require_range("--importance-epochs", self.importance_epochs, 0, 10_000)
+        if self.importance_epochs and (self.beta != 1 or not self.architecture.variational):
+            raise InputError("--importance-epochs needs a variational model with --beta 1.")
         require_range("--seed", self.seed, 0, MAX_SEED)
         for side in self.size or ():
             require_range("Each side of --size", side, 4, MAX_SIDE)
@@ -44,6 +48,20 @@ class Recipe:
         if latents is not None:
             changes["architecture"] = replace(self.architecture, latents=latents)
         return replace(self, **{key: value for key, value in changes.items() if value is not None})
+
+    @property
+    def all_epochs(self) -> int:
+        return self.epochs + self.importance_epochs
+
+    def importance_stage(self) -> "Recipe":
+        """Gentler steps on smaller batches, since each picture is decoded several times."""
+        return replace(
+            self,
+            epochs=self.importance_epochs,
+            batch_size=max(1, self.batch_size // 2),
+            learning_rate=max(1e-9, 0.15 * self.learning_rate),
+            schedule="decay",
+        )
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Recipe":

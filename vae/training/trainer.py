@@ -76,8 +76,8 @@ def run_epochs(
     history, images = model.record.setdefault("history", []), data.train.images.to(device)
     size = "x".join(map(str, data.domain.shape))
     print(f"Training {run.folder} on {len(images):,} pictures of {size} ({device})")
-    with Progress(run, len(history) * len(images), recipe.epochs * len(images)) as progress:
-        for epoch in range(len(history), recipe.epochs):
+    with Progress(run, len(history) * len(images), recipe.all_epochs * len(images)) as progress:
+        for epoch in range(len(history), recipe.all_epochs):
             started = time.perf_counter()
             losses = train_epoch(model, optimizer, recipe, images, epoch, progress.advance)
             steps = torch.cat([steps, losses])
@@ -87,7 +87,7 @@ def run_epochs(
             figures.write_epoch(run, model, data, epoch + 1)
             checkpoint.save(model, run.state, optimizer.tensors() | {"losses": steps})
             write_metrics(run, history)
-            progress.write(epoch_line(history[-1], recipe.epochs))
+            progress.write(epoch_line(history[-1], recipe.all_epochs))
     return model.cpu().eval().requires_grad_(False), steps
 
 

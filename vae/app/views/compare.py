@@ -27,7 +27,8 @@ LESSONS = {
     ),
     "Classic or best": (
         ["planar", "dense", "conv", "mnist"],
-        "Three widely taught recipes, beside a residual network with a learned prior.",
+        "Three widely taught recipes, beside a residual network. That one learned a prior of its "
+        "own, so N(0, I) does not suit it.",
     ),
 }
 

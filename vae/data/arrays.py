@@ -63,12 +63,9 @@ def as_names(labels: np.ndarray | None, count: int, path: Path) -> np.ndarray:
         raise InputError(f"{path.name} needs one label for each picture, or no labels at all.")
     labels = labels.reshape(count, -1)
     labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]  # one-hot, or plain
-    whole = labels.dtype.kind == "f" and (labels == labels.round()).all()
-    return (
-        labels.astype(int)
-        if whole
-        else labels.astype(str if labels.dtype.kind == "S" else labels.dtype)
-    )
+    if labels.dtype.kind == "f" and (labels == labels.round()).all():
+        return labels.astype(int)  # the class is "7", not "7.0"
+    return labels.astype(str) if labels.dtype.kind == "S" else labels
 
 
 def as_images(array: np.ndarray, name: str, size: Size | None, channels: int | None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The model: an encoder q(z|x), a decoder p(x|z) and a prior p(z)."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -46,6 +47,10 @@ class VAE(nn.Module):
         mean, log_var = output.chunk(2, dim=-1)
         return mean, log_var.clamp(-20, 10)  # keeps exp(log_var) finite and above zero
 
+    def posteriors(self, batches: Iterable[Tensor]) -> tuple[Tensor, Tensor | None]:
+        means, log_vars = zip(*map(self.posterior, batches), strict=True)
+        return torch.cat(means), torch.cat(log_vars) if self.architecture.variational else None
+
     def logits(self, z: Tensor) -> Tensor:
         return self.decoder(z) + self.offset
 
@@ -64,8 +69,7 @@ class VAE(nn.Module):
         x = self.checked(x, "Images", self.domain.shape)
         if len(x) and (x.min() < -1e-3 or x.max() > 1.001):
             raise InputError("Pixels must be between 0 and 1. Divide bytes by 255.")
-        means, log_vars = zip(*map(self.posterior, x.split(BATCH)), strict=True)
-        return torch.cat(means), torch.cat(log_vars) if self.architecture.variational else None
+        return self.posteriors(x.split(BATCH))
 
     def decode(self, z: Tensor) -> Tensor:
         """Pixel means, (N, C, H, W) in [0, 1]."""

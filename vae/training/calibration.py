@@ -25,10 +25,7 @@ def calibrate(model: VAE, data: Dataset, seed: int) -> None:
 
 
 def encode_bytes(model: VAE, images: Tensor) -> tuple[Tensor, Tensor | None]:
-    means, log_vars = zip(
-        *(model.posterior(to_pixels(x)) for x in images.split(BATCH)), strict=True
-    )
-    return torch.cat(means), torch.cat(log_vars) if model.architecture.variational else None
+    return model.posteriors(map(to_pixels, images.split(BATCH)))
 
 
 def standardise(model: VAE, mean: Tensor, log_var: Tensor | None) -> None:

@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 from torch import Tensor, nn
 
 from vae.data.datasets import load_dataset
-from vae.data.pixels import resize, to_pixels
+from vae.pictures.pixels import resize, to_pixels
 
 CACHE = Path(__file__).parent / ".cache" / "judge.safetensors"
 LAST_TRAINING_WRITER = "train-15"

@@ -13,8 +13,8 @@ from vae.analysis import traits
 from vae.analysis.anomaly import anomaly_scores
 from vae.app import catalog
 from vae.data.datasets import load_dataset
-from vae.data.pixels import resize, to_pixels
 from vae.models.losses import cross_entropy
+from vae.pictures.pixels import resize, to_pixels
 
 SAMPLES = 3000
 

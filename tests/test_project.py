@@ -9,6 +9,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A part of the package may import only from its own layer and those before it.
 LAYERS = [
     {"errors", "config", "files", "devices"},
+    {"pictures"},
     {"data"},
     {"models", "sheets"},
     {"analysis", "checkpoint", "evaluation"},

@@ -8,11 +8,11 @@ from torch import Tensor
 from tqdm import tqdm
 
 from vae.config import Binarization
-from vae.data.pixels import to_pixels
 from vae.devices import has_bfloat16
 from vae.models.losses import code_costs, draw, draw_costs, loss_terms
 from vae.models.model import BATCH, VAE
 from vae.models.summary import ACTIVE_VARIANCE
+from vae.pictures.pixels import to_pixels
 
 PIXELS = {
     "none": "grey pixels",

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from vae.data.pixels import to_bytes
+from vae.pictures.pixels import to_bytes
 
 
 def grid(x: Tensor, columns: int | None = None, scale: int = 1, gap: int = 0) -> Image.Image:

@@ -14,9 +14,9 @@ from vae.analysis.latent_map import LatentMap
 from vae.analysis.traits import Traits
 from vae.config import RUN_MODEL
 from vae.data.datasets import SAMPLE_FILES
-from vae.data.pixels import resize, to_pixels
 from vae.errors import InputError
 from vae.models.model import VAE
+from vae.pictures.pixels import resize, to_pixels
 from vae.training.run import RUNS, Run
 
 DEFAULT = "mnist"

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from vae import sheets
 from vae.config import Shape
-from vae.data.pixels import to_bytes
-from vae.data.strokes import MAX_STROKES
 from vae.errors import InputError
+from vae.pictures.pixels import to_bytes
+from vae.pictures.strokes import MAX_STROKES
 
 Json = dict[str, Any]
 

@@ -12,10 +12,10 @@ from tqdm import tqdm
 import vae
 from vae import sheets
 from vae.analysis.anomaly import anomaly_scores, percentile
-from vae.data.pictures import picture_files
 from vae.errors import InputError
 from vae.files import csv_text, require_unused_folder, unused_path, write_atomically
 from vae.models.model import VAE
+from vae.pictures.reading import picture_files
 
 PER_SHEET = 100  # files are handled a sheet at a time, so memory stays flat
 

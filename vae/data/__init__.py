@@ -1,1 +1,1 @@
-"""Data sets, and the way from pictures and strokes to model input."""
+"""Data sets: their readers and their splits."""

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from vae.data.found import Found, Size, own_size, require_memory, unlabelled, with_classes
-from vae.data.pictures import fit, open_picture
 from vae.errors import InputError
+from vae.pictures.reading import fit, open_picture
 
 IMAGE_KEYS = ("x_train", "train_images", "images", "x", "data", "arr_0")
 LABEL_KEYS = ("y_train", "train_labels", "labels", "y", "target", "arr_1")

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from vae.config import Domain
 from vae.data import arrays, folders, mnist
-from vae.data.pixels import resize
 from vae.errors import InputError
+from vae.pictures.pixels import resize
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE_FILES = {"digits": SAMPLES / "mnist.npz", "fashion": SAMPLES / "fashion-mnist.npz"}

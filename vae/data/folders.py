@@ -8,8 +8,8 @@ import numpy as np
 from tqdm import tqdm
 
 from vae.data.found import Found, Size, own_size, require_memory, unlabelled, with_classes
-from vae.data.pictures import fit, open_picture, picture_files
 from vae.errors import InputError
+from vae.pictures.reading import fit, open_picture, picture_files
 
 TEST_FOLDERS = ("test", "testing")
 SPLIT_FOLDERS = (*TEST_FOLDERS, "train", "training", "val", "valid", "validation")

@@ -7,15 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from vae.config import MAX_SAMPLES, MAX_SEED, MAX_TEMPERATURE, Architecture, Domain, Source
-from vae.data import prepare
-from vae.data.pictures import Picture
-from vae.data.strokes import Strokes
 from vae.errors import InputError, require_range
 from vae.models.geometry import path_between
 from vae.models.mixture import Mixture
 from vae.models.networks import NETWORKS
 from vae.models.priors import PRIORS, NormalPrior
 from vae.models.summary import Summary
+from vae.pictures import prepare
+from vae.pictures.reading import Picture
+from vae.pictures.strokes import Strokes
 
 BATCH = 256  # larger inputs go through in parts, which bounds memory
 

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 
 from vae.analysis.anomaly import anomaly_scores
 from vae.data.datasets import Dataset
-from vae.data.pixels import to_pixels
 from vae.models.model import BATCH, VAE
 from vae.models.priors import LearnedPrior
+from vae.pictures.pixels import to_pixels
 
 ENOUGH = 20_000  # training pictures; more change the statistics very little
 

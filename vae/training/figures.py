@@ -9,9 +9,9 @@ from torch import Tensor
 from vae import sheets
 from vae.analysis.latent_map import LatentMap
 from vae.data.datasets import Dataset
-from vae.data.pixels import to_pixels
 from vae.files import write_atomically
 from vae.models.model import VAE
+from vae.pictures.pixels import to_pixels
 from vae.training.run import Run
 
 MAX_FRAMES = 200

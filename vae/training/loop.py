@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from vae.config import Domain
-from vae.data.pixels import to_pixels
 from vae.devices import has_bfloat16
 from vae.errors import InputError
 from vae.models.losses import importance_weighted_terms, loss_terms
 from vae.models.model import VAE
+from vae.pictures.pixels import to_pixels
 from vae.training.optimizer import Optimizer
 from vae.training.presets import Recipe
 

@@ -6,8 +6,8 @@ from vae.app.catalog import Entry
 from vae.app.component import live
 from vae.app.views import widgets
 from vae.app.visitor import Visitor
-from vae.data.pictures import open_picture
 from vae.errors import InputError
+from vae.pictures.reading import open_picture
 
 ELBO = r"""
 -\log p(x) \;\le\;

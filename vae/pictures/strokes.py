@@ -6,8 +6,8 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from vae.data.framing import DETAIL, INNER, PEN, grow
 from vae.errors import InputError
+from vae.pictures.framing import DETAIL, INNER, PEN, grow
 
 Strokes = Iterable[Iterable[Iterable[float]]]
 

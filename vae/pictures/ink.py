@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from vae.data.framing import crop, resize
 from vae.errors import InputError
+from vae.pictures.framing import crop, resize
 
 SMALLEST_SIDE = 200  # tiny pictures are enlarged, so the same steps suit them
 FAINTEST = 0.07  # of the paper's brightness

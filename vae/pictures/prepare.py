@@ -6,10 +6,11 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from vae.config import Domain
-from vae.data.framing import BOX, SIDE, crop, even_pen, frame, is_framed, resize
-from vae.data.ink import find_ink
-from vae.data.pictures import Picture, fit, open_picture
-from vae.data.strokes import Strokes, draw_strokes
+from vae.pictures.clothes import product_photo
+from vae.pictures.framing import BOX, SIDE, crop, even_pen, frame, is_framed, resize
+from vae.pictures.ink import find_ink
+from vae.pictures.reading import Picture, fit, open_picture
+from vae.pictures.strokes import Strokes, draw_strokes
 
 
 def from_picture(picture: Picture, domain: Domain, clean: bool = True) -> Tensor:
@@ -35,17 +36,6 @@ def digit(image: Image.Image) -> np.ndarray:
             if is_framed(ink):
                 return ink
     return frame(even_pen(find_ink(np.atleast_3d(np.asarray(image)))))
-
-
-def product_photo(image: Image.Image) -> Image.Image:
-    """Fashion-MNIST's makers trimmed, squared and negated photos on light backgrounds."""
-    image = image.convert("L")
-    corners = np.asarray(image)[[0, 0, -1, -1], [0, -1, 0, -1]]
-    if corners.min() < 128:
-        return image
-    negative = image.point(lambda shade: max(0, int(corners.min()) - shade))
-    item = negative.crop(negative.point(lambda shade: shade > 12).getbbox())
-    return ImageOps.pad(ImageOps.autocontrast(item), (max(item.size), max(item.size)))
 
 
 def in_domain(ink: np.ndarray, domain: Domain) -> Tensor:

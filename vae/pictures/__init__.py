@@ -1,0 +1,1 @@
+"""From one picture or drawing to model input."""

@@ -12,7 +12,7 @@ import vae
 from benchmarks import judge, paper
 from benchmarks.report import OUTPUT, show
 from vae import sheets
-from vae.models.model import VAE
+from vae.interface import Model
 
 
 def plain_resize(image: Image.Image) -> Tensor:
@@ -21,7 +21,7 @@ def plain_resize(image: Image.Image) -> Tensor:
     return 1 - x if x.median() > 0.5 else x
 
 
-def prepare_or_blank(model: VAE, image: Image.Image | Path) -> Tensor:
+def prepare_or_blank(model: Model, image: Image.Image | Path) -> Tensor:
     try:
         return model.prepare(image)
     except vae.InputError:

@@ -13,7 +13,6 @@ from vae.analysis import traits
 from vae.analysis.anomaly import anomaly_scores
 from vae.app import catalog
 from vae.data.datasets import load_dataset
-from vae.models.losses import cross_entropy
 from vae.pictures.pixels import resize, to_pixels
 
 SAMPLES = 3000
@@ -61,8 +60,6 @@ def run(data_dir: Path) -> None:
         kept = (torch.stack(read) == unseen.labels).float().mean()
         show(f"mnist: digit kept when {name} moves by 2 either way", f"{kept:.1%}")
 
-    planar = vae.load("planar")
-    mean, log_var = planar.encode(test)
-    assert log_var is not None
-    loss = cross_entropy(planar.logits(mean), test) + planar.prior.kl(mean, log_var, mean)
-    show("planar: test loss, decoding the posterior mean", f"{loss.mean():.1f}")
+    step = vae.load("planar")(test, noise=torch.zeros(1, 2))
+    loss = (step.reconstruction + step.kl).mean()
+    show("planar: test loss, decoding the posterior mean", f"{loss:.1f}")

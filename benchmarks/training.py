@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import statistics
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import vae
 from benchmarks.report import Command, command, show
+from vae.records import terms
 
 EPOCHS = {"dense": 10, "planar": 3, "autoencoder": 3, "conv": 3}  # on each side; the median counts
 
@@ -27,7 +29,9 @@ def ours(
     with tempfile.TemporaryDirectory() as out:
         done = command(*start, "--device=cpu", "--data-dir", data_dir, "--out", out, *flags)
         rows = csv.DictReader(Path(out, "metrics.csv").read_text().splitlines())
-        loss = vae.load(out).record["test"].get("negative_elbo")
+        test = vae.load(out).record["test"]
+        assert test
+        loss = terms(test).get("negative_elbo", math.nan)
         return done, [float(row["seconds"]) for row in rows], loss
 
 

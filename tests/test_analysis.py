@@ -39,7 +39,7 @@ def test_a_place_on_the_map_gives_a_code_at_that_place(name):
 
 def test_the_ellipse_of_two_latents_reaches_two_standard_deviations():
     mean, std = torch.tensor([1.0, -1]), torch.tensor([0.1, 0.4])
-    outline = catalog.get("planar").map.ellipse(mean, 2 * std.log())
+    outline = catalog.get("planar").map.ellipse(mean, std)
     torch.testing.assert_close(outline.amax(0), mean + 2 * std, atol=0.01, rtol=0)
 
 

@@ -16,7 +16,7 @@ FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
 @pytest.mark.parametrize("name", checkpoint.bundled())
 def test_round_trip_keeps_everything(name, tmp_path):
     original = vae.load(name)
-    checkpoint.save(original, tmp_path / "copy.safetensors")
+    original.save(tmp_path / "copy.safetensors")
     copy = vae.load(tmp_path / "copy.safetensors")
     assert (copy.domain, copy.record) == (original.domain, original.record)
     assert torch.equal(copy.sample(4, seed=0), original.sample(4, seed=0))
@@ -27,7 +27,7 @@ def test_bundled_models_stay_small():
 
 
 def edited(path, **changes):
-    metadata, tensors = checkpoint.read(path)
+    metadata, tensors = checkpoint.read_safetensors(path)
     header = json.loads(metadata["vae_lab"]) | changes
     return safetensors.torch.save(tensors, {"vae_lab": json.dumps(header)})
 
@@ -40,7 +40,7 @@ def edited(path, **changes):
         (lambda path: path.read_bytes()[:-1], "cut short"),
         (lambda path: b"PK\x03\x04 a pickled model", "not a safetensors file"),
         (lambda path: safetensors.torch.save({"w": torch.ones(1)}), "not a VAE Lab checkpoint"),
-        (lambda path: edited(path, format=2), "newer format 2"),
+        (lambda path: edited(path, format=3), "newer format 3"),
         (lambda path: edited(path, domain={"shape": [3, 8, 8]}), "damaged"),
     ],
 )
@@ -57,7 +57,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(model, tmp_path, monke
     (path := tmp_path / "model.safetensors").write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(OSError, match="No space"):
-        checkpoint.save(model, path)
+        model.save(path)
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
 
 

@@ -2,18 +2,18 @@ import pytest
 import torch
 from torch.distributions import Bernoulli, Normal
 
-from vae import evaluation
+from vae import evaluation, report
 from vae.config import Architecture, Domain
-from vae.models.losses import importance_weighted_terms
-from vae.models.model import VAE
+from vae.interface import Model
+from vae.models.objectives import Tuning, iwae
 
 
 @pytest.fixture(scope="module")
 def known():
     """One latent, so the exact likelihood is an integral along a line."""
     torch.manual_seed(0)
-    model = VAE(Architecture("dense", (8,), 1), Domain((1, 4, 4))).requires_grad_(False)
-    model.decoder[-2].weight.mul_(5)
+    model = Model(Architecture("dense", (8,), 1), Domain((1, 4, 4))).requires_grad_(False)
+    model.decoder[-1].weight.mul_(5)
     images = torch.randint(2, (200, 1, 4, 4), dtype=torch.uint8) * 255
     z = torch.linspace(-8, 8, 1601)[:, None]
     pixels = Bernoulli(logits=model.logits(z)[:, None]).log_prob(images / 255).sum((2, 3, 4))
@@ -33,16 +33,17 @@ def test_a_subset_estimates_the_figure_of_all_images_and_says_so(known):
     model, images, exact = known
     figures = evaluation.evaluate(model, images.repeat(50, 1, 1, 1), "threshold", 100, subset=500)
     assert figures["nll"] == pytest.approx(exact.mean().item(), abs=0.15)
-    assert "gap on 500" in evaluation.protocol(figures)
+    assert "gap on 500" in report.protocol(figures)
 
 
 def test_the_importance_weighted_loss_lies_between_the_elbo_and_the_likelihood(known):
     model, images, exact = known
-    few, many = (importance_weighted_terms(model, images / 255, draws) for draws in (5, 1000))
-    assert (few[1] + few[2]).mean() > few[0].mean() > exact.mean()
-    assert many[0].mean().item() == pytest.approx(exact.mean().item(), abs=0.03)
+    steps = [model(images / 255, torch.randn(draws, 200, 1)) for draws in (5, 1000)]
+    (few, terms), (many, _) = (iwae(model, step, Tuning()) for step in steps)
+    assert terms["negative_elbo"].mean() > few > exact.mean()
+    assert many.item() == pytest.approx(exact.mean().item(), abs=0.03)
 
 
 def test_a_loss_on_grey_pixels_is_not_called_a_likelihood(known):
     model, images, _ = known
-    assert "NLL" not in evaluation.table(evaluation.evaluate(model, images, "none", draws=2))
+    assert "NLL" not in report.table(evaluation.evaluate(model, images, "none", draws=2))

@@ -3,16 +3,14 @@ import sys
 
 import pytest
 import torch
-import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
 import vae
 from vae import checkpoint
 from vae.config import Domain
-from vae.models import layers
+from vae.interface import Model
 from vae.models.geometry import path_between
-from vae.models.model import VAE
 from vae.training.presets import PRESETS
 
 
@@ -20,20 +18,10 @@ from vae.training.presets import PRESETS
     st.sampled_from(list(PRESETS)), st.sampled_from([1, 3]), st.integers(4, 64), st.integers(4, 64)
 )
 def test_every_preset_fits_any_picture_size(preset, channels, height, width):
-    model = VAE(PRESETS[preset].architecture, Domain((channels, height, width)))
+    model = Model(PRESETS[preset].architecture, Domain((channels, height, width)))
     x = torch.rand(2, channels, height, width)
     assert model.reconstruct(x).shape == x.shape
     assert model.prepare_strokes([[(0, 0), (3, 9)]]).shape == x[:1].shape
-
-
-def test_fast_layers_equal_the_convolutions_they_stand_for():
-    torch.manual_seed(0)
-    for layer, x, plain, stride in (
-        (layers.UpToColours(5, 3), torch.randn(2, 5, 6, 7), F.conv_transpose2d, (2, 1)),
-        (layers.UpFromPoint(5), torch.randn(2, 5, 1, 1), F.conv_transpose2d, (1, 0)),
-        (layers.DownToPoint(5, 3), torch.randn(2, 5, 4, 4), F.conv2d, (2, 0)),
-    ):
-        torch.testing.assert_close(layer(x), plain(x, layer.weight, layer.bias, *stride))
 
 
 @pytest.mark.parametrize("name", checkpoint.bundled())
@@ -48,6 +36,9 @@ def test_public_interface_of_each_bundled_model(name, seven):
     torch.testing.assert_close(
         path[::4], model.reconstruct(torch.cat([x, other])), atol=1e-3, rtol=0
     )
+    step = model(x)
+    assert torch.equal(step.mean, mean) and step.image.shape == x.shape
+    assert step.reconstruction.shape == step.kl.shape == model.unusual(x).shape == (1,)
     samples = model.sample(8, seed=3)
     assert samples.shape == (8, *model.domain.shape) and 0 <= samples.min() < samples.max() <= 1
     assert torch.equal(samples, model.sample(8, seed=3))
@@ -68,6 +59,7 @@ def test_samples_of_a_chosen_digit_look_like_it(model):
     ("call", "message"),
     [
         (lambda m: m.encode(torch.zeros(28, 28)), "shape"),
+        (lambda m: m(torch.zeros(1, 784)), "shape"),
         (lambda m: m.encode("seven.png"), "tensor"),
         (lambda m: m.encode(torch.full((1, 1, 28, 28), 255)), "255"),
         (lambda m: m.decode(torch.full((1, m.latents), torch.nan)), "finite"),

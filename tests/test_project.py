@@ -8,12 +8,13 @@ from benchmarks.harness import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A part of the package may import only from its own layer and those before it.
 LAYERS = [
-    {"errors", "config", "files", "devices"},
+    {"errors", "config", "files", "devices", "records", "report", "migrations"},
     {"pictures"},
     {"data"},
     {"models", "sheets"},
-    {"analysis", "checkpoint", "evaluation"},
-    {"training"},
+    {"checkpoint", "evaluation"},
+    {"interface", "sampling", "analysis"},
+    {"training", "live"},
     {"app", "cli", "commands", "__init__", "__main__"},
 ]
 

@@ -13,7 +13,8 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from vae import checkpoint
-from vae.app import access, catalog, frames, live_socket
+from vae.app import access, catalog, live_socket
+from vae.live import frames
 
 
 def decode(z, model="planar"):

@@ -12,7 +12,8 @@ import torch
 
 import vae
 from benchmarks.harness import ROOT
-from vae import checkpoint, evaluation
+from vae import evaluation
+from vae.models.posterior import Posterior
 from vae.training import calibration, loop
 from vae.training.presets import PRESETS
 
@@ -23,7 +24,7 @@ TRAIN = [sys.executable, ROOT / "scripts" / "train.py"]
 def tiny(sample, tmp_path_factory):
     path, part = tmp_path_factory.mktemp("data") / "tiny.npz", sample.train[:400]
     np.savez(path, images=part.images.numpy(), labels=part.labels.numpy())
-    return ("train", "--dataset", path, "--device=cpu")
+    return ("train", "--dataset", path, "--device=cpu", "--preset=quick")
 
 
 def test_default_run_learns_and_writes_everything(command, tmp_path):
@@ -91,11 +92,11 @@ def test_after_ctrl_c_and_a_kill_resuming_ends_bit_identical(tiny, tmp_path):
 
 def test_divergence_stops_with_advice_and_keeps_the_last_good_state(command, tiny, monkeypatch):
     monkeypatch.setattr(
-        loop, "learning_rate", lambda recipe, step, steps: 1e-3 if step < 2 else 1e30
+        loop, "learning_rate", lambda recipe, step, steps: 1e-3 if step < steps / 2 else 1e30
     )
-    status, _, errors = command(*tiny, "--out=run")
-    assert status == 2 and "diverged in epoch 2" in errors and "--learning-rate" in errors
-    assert checkpoint.load(Path("run/state.safetensors")).sample(1).isfinite().all()
+    status, _, errors = command(*tiny, "--epochs=2", "--out=run")
+    assert status == 2 and "diverged by epoch 2" in errors and "--learning-rate" in errors
+    assert vae.load("run/state.safetensors").sample(1, source="prior").isfinite().all()
 
 
 def test_collapse_is_said_in_plain_words(command, tiny):
@@ -141,7 +142,7 @@ def test_standardising_latents_changes_no_figure(sample):
     model, images = vae.load("mnist"), sample.test.images[:50]
     before = evaluation.evaluate(model, images)
     mean, log_var = model.encode(images / 255)
-    calibration.standardise(model, 3 * mean + 1, log_var)
+    calibration.standardise(model, model.prior, Posterior(3 * mean + 1, log_var))
     after = evaluation.evaluate(model, images)
     assert not torch.allclose(model.encode(images / 255)[0], mean, atol=0.1)
     for term in ("reconstruction", "kl"):

@@ -1,23 +1,34 @@
 """The checkpoint format: one safetensors file with one JSON header. See docs/checkpoints.md."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
 
 import safetensors
 import safetensors.torch
-import torch
 from torch import Tensor
 
 from vae.config import HOME, RUN_MODEL, Architecture, Domain, require_known_format
 from vae.errors import InputError
 from vae.files import write_atomically
-from vae.models.model import VAE
+from vae.migrations import checkpoint_from_1
+from vae.records import Record, new_record
 
-FORMAT = 1
+FORMAT = 2
 HEADER_KEY = "vae_lab"
 TRAINING = "training."  # starts the names of tensors that only resuming needs
+
+
+@dataclass
+class Checkpoint:
+    architecture: Architecture
+    domain: Domain
+    record: Record
+    tensors: dict[str, Tensor]
+    training: dict[str, Tensor] = field(default_factory=dict)
 
 
 def bundled() -> dict[str, Path]:
@@ -39,53 +50,59 @@ def find(model: str | PathLike[str]) -> Path:
     return path
 
 
-def save(model: VAE, path: Path, training: dict[str, Tensor] | None = None) -> None:
+def write(path: Path, saved: Checkpoint) -> None:
     header = {
         "format": FORMAT,
-        "architecture": asdict(model.architecture),
-        "domain": asdict(model.domain),
-        "record": model.record,
+        "architecture": asdict(saved.architecture),
+        "domain": asdict(saved.domain),
+        "record": saved.record,
     }
-    tensors = model.state_dict() | {TRAINING + name: t for name, t in (training or {}).items()}
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    tensors = saved.tensors | {TRAINING + name: t for name, t in saved.training.items()}
+    # Copies, since safetensors refuses tied weights.
+    tensors = {name: t.to("cpu", copy=True).contiguous() for name, t in tensors.items()}
     write_atomically(path, safetensors.torch.save(tensors, {HEADER_KEY: json.dumps(header)}))
 
 
-def load(path: Path) -> VAE:
-    """The model on the CPU, ready for inference."""
-    return load_with_training(path)[0].eval().requires_grad_(False)
-
-
-def load_with_training(path: Path) -> tuple[VAE, dict[str, Tensor]]:
-    metadata, tensors = read(path)
+def read(path: Path) -> Checkpoint:
+    """A file of any released format, as the current one."""
+    metadata, tensors = read_safetensors(path)
     if HEADER_KEY not in metadata:
         raise InputError(f"{path.name} is a safetensors file, but not a VAE Lab checkpoint.")
-    training = {
-        name.removeprefix(TRAINING): tensors.pop(name)
-        for name in list(tensors)
-        if name.startswith(TRAINING)
-    }
-    try:
+    with blaming(path):
         header = json.loads(metadata[HEADER_KEY])
         require_known_format(path.name, header["format"], FORMAT)
-        with torch.random.fork_rng(devices=[]):  # loading leaves the caller's seed alone
-            model = VAE(Architecture(**header["architecture"]), Domain(**header["domain"]))
-        model.load_state_dict(tensors)
-        model.record = dict(header["record"])
+        if header["format"] == 1:
+            header, tensors = checkpoint_from_1(header, tensors)
+        record = new_record()
+        record.update(header["record"])
+        saved = Checkpoint(
+            Architecture(**header["architecture"]), Domain(**header["domain"]), record, {}
+        )
+    for name, tensor in tensors.items():
+        part = saved.training if name.startswith(TRAINING) else saved.tensors
+        part[name.removeprefix(TRAINING)] = tensor
+    if not all(tensor.sum().isfinite() for tensor in saved.tensors.values()):
+        raise InputError(f"{path.name} is damaged: some of its weights are not numbers.")
+    return saved
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """For code that can fail only because of what the file holds."""
+    try:
+        yield
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, RuntimeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path.name} is damaged: its header and weights do not agree.") from error
-    if not all(tensor.sum().isfinite() for tensor in tensors.values()):
-        raise InputError(f"{path.name} is damaged: some of its weights are not numbers.")
-    return model, training
 
 
-def read(path: Path) -> tuple[dict[str, str], dict[str, Tensor]]:
+def read_safetensors(path: Path) -> tuple[dict[str, str], dict[str, Tensor]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             names = file.keys()
-            return file.metadata() or {}, {name: file.get_tensor(name) for name in names}
+            # Cloned, or the file would stay mapped, and Windows could not replace it.
+            return file.metadata() or {}, {name: file.get_tensor(name).clone() for name in names}
     except OSError as error:
         raise InputError(f"{path.name} cannot be read: {error}") from error
     except safetensors.SafetensorError as error:

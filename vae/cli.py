@@ -2,17 +2,17 @@
 
 import argparse
 import gc
+import io
 import sys
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn, get_args
 
-from vae.config import Binarization, Source
+from vae.config import DEVICES, Binarization, LikelihoodName, ObjectiveName, Source
 from vae.errors import InputError
 from vae.training.presets import PRESETS
 
 MODEL = "a bundled name, a .safetensors file or a run folder"
-DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 class Parser(argparse.ArgumentParser):
@@ -20,9 +20,45 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {message}\n")
 
 
-def size(text: str) -> tuple[int, int]:
-    height, _, width = text.lower().partition("x")
-    return int(height), int(width or height)
+def add_train_flags(parser: argparse.ArgumentParser) -> None:
+    flag = parser.add_argument
+    flag(
+        "--dataset",
+        help="mnist (default), fashion-mnist, mnist-sample (offline), a folder or zip of pictures, "
+        "or a NumPy, CSV or idx file",
+    )
+    flag("--preset", choices=PRESETS, help="default: quick, or pictures for your own data")
+    flag("--start-from", metavar="MODEL", help=f"train this model further: {MODEL}")
+    flag("--out", type=Path, metavar="RUN", help="the run's folder (default: a new one in runs/)")
+    flag("--resume", type=Path, metavar="RUN", help="continue a stopped run; takes no other flag")
+
+    flag = parser.add_argument_group("data").add_argument
+    flag("--data-dir", metavar="DIR", help="where MNIST is kept or downloaded to (default: data)")
+    flag("--size", metavar="H[xW]", help="resize the pictures, up to 64 a side")
+    flag("--binarize", choices=get_args(Binarization), help="how grey pixels become 0 or 1")
+    flag("--shift", type=int, metavar="PIXELS", help="move training pictures by up to this much")
+
+    flag = parser.add_argument_group("model and loss").add_argument
+    flag("--latents", type=int, metavar="N", help="size of the latent code")
+    flag("--likelihood", choices=get_args(LikelihoodName), help="p(x|z)")
+    flag("--objective", choices=get_args(ObjectiveName), help="default: elbo")
+    flag(
+        "--beta", type=float, metavar="B", help="weight of the KL (1), or with tc of that term (4)"
+    )
+    flag("--free-bits", type=float, metavar="NATS", help="KL that each latent gets for nothing")
+    flag("--draws", type=int, metavar="K", help="codes drawn for each picture (1; with iwae, 5)")
+    flag("--mmd-weight", type=float, metavar="W", help="with mmd (default: 1000)")
+    flag("--kl-warmup", type=float, metavar="EPOCHS", help="phase the KL in this slowly")
+
+    flag = parser.add_argument_group("training").add_argument
+    flag("--epochs", type=int, metavar="N", help="passes over the data")
+    flag("--steps", type=int, metavar="N", help="batches to train on, in place of --epochs")
+    flag("--importance-epochs", type=int, metavar="N", help="add N epochs that favour likelihood")
+    flag("--batch-size", type=int, metavar="N", help="pictures per step")
+    flag("--learning-rate", "--lr", type=float, metavar="RATE", help="the optimiser's step size")
+    flag("--seed", type=int, metavar="N", help="default: 0")
+    flag("--device", choices=DEVICES, help="default: auto, which takes a GPU if there is one")
+    flag("--threads", type=int, metavar="N", help="CPU threads (default: one for each core)")
 
 
 def build_parser() -> Parser:
@@ -34,28 +70,7 @@ def build_parser() -> Parser:
 
     command("app", "Open the app. Flags such as --server.port are passed on to Streamlit.")
 
-    flag = command("train", "Train a model. Flags override the preset.").add_argument
-    flag("--preset", choices=PRESETS, help="the recipe (default: quick)")
-    flag(
-        "--dataset",
-        help="mnist (default), fashion-mnist, mnist-sample (offline), a folder of pictures, "
-        "or a .npy or .npz file",
-    )
-    flag("--data-dir", metavar="DIR", help="where MNIST is kept or downloaded to (default: data)")
-    flag("--out", type=Path, metavar="RUN", help="the run's folder (default: a new one in runs/)")
-    flag("--resume", type=Path, metavar="RUN", help="continue a stopped run; takes no other flag")
-    flag("--epochs", type=int, metavar="N", help="passes over the data")
-    flag("--importance-epochs", type=int, metavar="N", help="add N epochs that favour likelihood")
-    flag("--latents", type=int, metavar="N", help="size of the latent code")
-    flag("--beta", type=float, metavar="B", help="weight of the KL term (default: 1)")
-    flag("--kl-warmup", type=float, metavar="EPOCHS", help="raise that weight from 0 this slowly")
-    flag("--batch-size", type=int, metavar="N", help="pictures per step")
-    flag("--learning-rate", "--lr", type=float, metavar="RATE", help="the optimiser's step size")
-    flag("--binarize", choices=get_args(Binarization), help="how grey pixels become 0 or 1")
-    flag("--size", type=size, metavar="H[xW]", help="resize the pictures, up to 64 a side")
-    flag("--seed", type=int, metavar="N", help="default: 0")
-    flag("--device", choices=DEVICES, help="default: auto, which takes a GPU if there is one")
-    flag("--threads", type=int, metavar="N", help="CPU threads (default: one for each core)")
+    add_train_flags(command("train", "Train a model. Flags override the preset."))
 
     flag = command("evaluate", "Measure a model on the test split.").add_argument
     flag("model", help=MODEL)
@@ -87,6 +102,8 @@ def build_parser() -> Parser:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console cannot show
     try:
         if arguments[:1] == ["app"]:
             options = argparse.Namespace(command="app", flags=arguments[1:])

@@ -8,7 +8,12 @@ from vae.errors import InputError, require_range
 
 Shape = tuple[int, int, int]  # channels, height, width
 Binarization = Literal["none", "dynamic", "threshold"]
+LikelihoodName = Literal["bernoulli", "gaussian", "squared-error"]
+ObjectiveName = Literal["elbo", "iwae", "tc", "mmd"]
 Source = Literal["fitted", "prior", "normal"]  # where the latent codes of samples come from
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+NAMED_SETS = ("mnist", "mnist-sample", "fashion-mnist", "fashion-mnist-sample")
 
 MAX_SIDE = 64
 MAX_LATENTS = 256
@@ -16,6 +21,7 @@ MAX_SEED = 2**32 - 1
 MAX_SAMPLES = 100_000
 MAX_TEMPERATURE = 10.0
 
+SOFTWARE = "VAE Lab"  # marks the pictures that we write, so that they are never read as data
 RUN_MODEL = "model.safetensors"
 PACKAGE = Path(__file__).parent
 # The launcher, its theme and checkpoints/: inside the package in a wheel, beside it in a checkout.
@@ -32,7 +38,7 @@ def require_known_format(name: str, found: int, known: int) -> None:
 
 @dataclass
 class Architecture:
-    """The networks and the prior."""
+    """The networks, the prior and the likelihood."""
 
     network: str  # a key of vae.models.networks.NETWORKS
     widths: tuple[int, ...]  # what each width means is up to the network
@@ -40,6 +46,8 @@ class Architecture:
     activation: Literal["relu", "silu"] = "relu"
     prior: Literal["normal", "learned"] = "normal"
     variational: bool = True
+    likelihood: LikelihoodName = "bernoulli"
+    gain: float = 1.0  # torch starts dense layers so small that early steps learn little
 
     def __post_init__(self) -> None:
         self.widths = tuple(self.widths)  # JSON gives a list
@@ -47,6 +55,11 @@ class Architecture:
         require_range("The number of layers", len(self.widths), 0, 16)
         for width in self.widths:
             require_range("A layer's width", width, 1, 4096)
+        if self.variational and self.likelihood == "squared-error":
+            raise InputError(
+                "A mean squared error is not in nats, so it cannot be added to a KL. "
+                "For a VAE, the squared error is --likelihood gaussian."
+            )
 
 
 @dataclass

@@ -1,8 +1,14 @@
 """Where the arithmetic runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from vae.errors import InputError
+
+CPU = torch.device("cpu")
+BATCH = 256  # larger inputs go through a model in parts, which bounds memory
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -24,6 +30,15 @@ def tune_cpu(threads: int | None = None) -> None:
     torch.set_num_threads(threads or torch.get_num_threads())
     # Once it has seen a large block freed, glibc stops handing memory back after every step.
     torch.empty(30 << 20, dtype=torch.uint8)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device = CPU) -> Iterator[None]:
+    """All chance inside follows from the seed, dropout too. The caller's own is left as it was."""
+    accelerators = [] if device.type == "cpu" else [device]
+    with torch.random.fork_rng(accelerators, device_type=device.type if accelerators else "cuda"):
+        (torch.manual_seed if accelerators else torch.default_generator.manual_seed)(seed)
+        yield
 
 
 def has_bfloat16(device: torch.device) -> bool:

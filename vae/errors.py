@@ -1,11 +1,16 @@
-"""The one error that bad input raises."""
+"""The errors that a person can put right."""
 
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
 
 class InputError(ValueError):
     """Something a person can put right; the message says what and how."""
+
+
+class TrainingFailed(InputError):
+    """A run diverged or learned nothing, and gave no model."""
 
 
 def require_range(name: str, value: Any, low: float, high: float) -> None:
@@ -15,3 +20,8 @@ def require_range(name: str, value: Any, low: float, high: float) -> None:
     if not (is_number and low <= value <= high):
         kind = "a whole number" if whole else "a number"
         raise InputError(f"{name} must be {kind} from {low:,} to {high:,}, not {value!r:.40}.")
+
+
+def require_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r:.40}.")

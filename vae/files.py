@@ -3,15 +3,18 @@
 import csv
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vae.errors import InputError
 
+LOCK = ".lock"
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     """After a kill or a full disk, `path` holds its old content or the new, never a part."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
             file.write(content)
@@ -22,17 +25,40 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def unused_path(path: Path) -> Path:
-    """`path`, or the first of path-2, path-3... that does not exist."""
+@contextmanager
+def reserved(path: Path, folder: bool = False) -> Iterator[Path]:
+    """Makes the first of path, path-2... that is free, and takes it back if it is left empty."""
+    path = reserve(path, folder)
+    try:
+        yield path
+    finally:
+        release(path)
+
+
+def reserve(path: Path, folder: bool = False) -> Path:
+    """Making it is the test, so commands that start together each get their own."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     candidate, number = path, 1
-    while candidate.exists():
-        number += 1
-        candidate = path.with_stem(f"{path.stem}-{number}")
-    return candidate
+    while True:
+        try:
+            candidate.mkdir() if folder else candidate.touch(exist_ok=False)
+            return candidate
+        except FileExistsError:
+            number += 1
+            candidate = path.with_stem(f"{path.stem}-{number}")
+
+
+def release(path: Path) -> None:
+    """Removes a file or folder only if it is empty."""
+    with suppress(OSError):
+        if path.is_dir():
+            path.rmdir()
+        elif not path.stat().st_size:
+            path.unlink()
 
 
 def require_unused_folder(path: Path, advice: str = "Choose another --out.") -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    if path.exists() and (not path.is_dir() or any(p.name != LOCK for p in path.iterdir())):
         raise InputError(f"{path} already exists. {advice}")
 
 

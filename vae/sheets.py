@@ -6,8 +6,10 @@ import math
 import torch
 import torch.nn.functional as F
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 from torch import Tensor
 
+from vae.config import SOFTWARE
 from vae.pictures.pixels import to_bytes
 
 
@@ -28,7 +30,9 @@ def pairs(left: Tensor, right: Tensor, across: int = 4, scale: int = 3) -> Image
 
 def png(image: Image.Image) -> bytes:
     file = io.BytesIO()
-    image.save(file, "PNG", compress_level=3)
+    about = PngInfo()
+    about.add_text("Software", SOFTWARE)
+    image.save(file, "PNG", compress_level=3, pnginfo=about)
     return file.getvalue()
 
 

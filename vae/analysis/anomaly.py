@@ -1,29 +1,30 @@
 """How unusual a picture is to a model."""
 
+from typing import TYPE_CHECKING
+
 import torch
 from torch import Tensor
 
-from vae.models.losses import cross_entropy
-from vae.models.model import BATCH, VAE
+from vae.devices import BATCH
+
+if TYPE_CHECKING:
+    from vae.interface import Model
 
 
-def score_of_pass(x: Tensor, logits: Tensor, log_joint: Tensor) -> Tensor:
+def score_of_pass(model: "Model", x: Tensor, mean: Tensor, logits: Tensor) -> Tensor:
     """Nats to describe x: its code under the fitted mixture, then what the decoder gets wrong."""
-    # Even a perfect copy of grey pixels has this much cross-entropy; it is no fault of the picture.
-    unavoidable = (torch.special.entr(x) + torch.special.entr(1 - x)).sum((1, 2, 3))
-    return cross_entropy(logits, x) - unavoidable - log_joint.logsumexp(1)
+    return model.likelihood.excess(logits, x) - model.mixture.log_joint(mean).logsumexp(1)
 
 
-def anomaly_scores(model: VAE, x: Tensor) -> Tensor:
+def anomaly_scores(model: "Model", x: Tensor) -> Tensor:
     """(N,); higher is stranger."""
     scores = []
-    for part in x.split(BATCH):
-        mean = model.encode(part)[0]
-        logits, log_joint = model.logits(mean), model.mixture.log_joint(mean)
-        scores.append(score_of_pass(part.clamp(0, 1), logits, log_joint))
+    for part in model.checked_images(x).clamp(0, 1).split(BATCH):
+        mean = model.posterior(part).mean
+        scores.append(score_of_pass(model, part, mean, model.logits(mean)))
     return torch.cat(scores)
 
 
-def percentile(model: VAE, scores: Tensor) -> Tensor:
-    """The percentage of the model's test pictures that are more ordinary than each score."""
+def percentile(model: "Model", scores: Tensor) -> Tensor:
+    """The percentage of the model's held-out pictures that are more ordinary than each score."""
     return torch.searchsorted(model.summary.usual_scores[1:], scores)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from vae.models.posterior import Posterior
+
 NEIGHBOURS = 24
 
 
@@ -16,9 +18,10 @@ class LatentMap:
     bounds: Tensor  # (2, 2): lowest x and y, highest x and y
 
     @classmethod
-    def fit(cls, codes: Tensor, log_var: Tensor | None, labels: Tensor) -> "LatentMap":
+    def fit(cls, q: Posterior, labels: Tensor) -> "LatentMap":
         """Needs at least two latents."""
-        projection = torch.eye(2) if codes.shape[1] == 2 else best_plane(codes, log_var, labels)
+        codes = q.mean
+        projection = torch.eye(2) if codes.shape[1] == 2 else best_plane(q, labels)
         points = codes @ projection
         low, high = points.quantile(torch.tensor([0.01, 0.99]), dim=0)
         margin = 0.08 * (high - low) + 1e-3
@@ -45,24 +48,24 @@ class LatentMap:
         fractions = torch.cartesian_prod(middles.flip(0), middles).flip(1)
         return self.codes_at(torch.lerp(self.bounds[0], self.bounds[1], fractions))
 
-    def ellipse(self, mean: Tensor, log_var: Tensor) -> Tensor:
+    def ellipse(self, mean: Tensor, std: Tensor) -> Tensor:
         """The outline of one posterior on the map at two standard deviations, (48, 2)."""
-        covariance = self.projection.T @ (log_var.exp()[:, None] * self.projection)
+        covariance = self.projection.T @ (std.square()[:, None] * self.projection)
         variances, axes = torch.linalg.eigh(covariance)
         angles = torch.linspace(0, 2 * torch.pi, 48)
         circle = torch.stack([angles.cos(), angles.sin()], 1)
         return mean @ self.projection + (2 * circle * variances.clamp(min=0).sqrt()) @ axes.T
 
 
-def best_plane(codes: Tensor, log_var: Tensor | None, labels: Tensor) -> Tensor:
+def best_plane(q: Posterior, labels: Tensor) -> Tensor:
     """Orthonormal axes that part the classes best (Fisher), or without classes the widest two."""
-    codes = (codes - codes.mean(0)).double()
+    codes = (q.mean - q.mean.mean(0)).double()
     scatter = codes.T @ codes
     if len(labels.unique()) < 3:
         return torch.linalg.eigh(scatter).eigenvectors[:, [-1, -2]].float()
     within = within_class(codes, labels)
     # Posterior noise counts as spread within a class, which keeps idle latents off the map.
-    noise = torch.zeros(len(scatter)) if log_var is None else log_var.exp().sum(0)
+    noise = q.std.square().sum(0)
     ridge = (noise + 0.01 * scatter.diagonal().mean() + 1e-9).diag()
     whiten = torch.linalg.inv(torch.linalg.cholesky(within.T @ within + ridge))
     between = whiten @ (scatter - within.T @ within) @ whiten.T

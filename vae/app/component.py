@@ -1,35 +1,33 @@
-"""Mounts the parts of a page that follow the hand. web/main.js is the other half."""
+"""Mounts the parts of a page that follow the hand. web/host.js is the other half."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from vae.app import frames, visitor
-from vae.app.wire import Json
-
-# The page's own address says where the modules are, whatever prefix a proxy adds.
-LOADER = """
-export default async function (component) {
-  const page = new RegExp(`(/${component.data.page})?/*$`);
-  const base = location.origin + location.pathname.replace(page, "");
-  return (await import(`${base}/vae/web/main.js`)).default(component);
-}
-"""
+from vae.app import catalog, visitor
+from vae.config import PACKAGE
+from vae.live import frames
+from vae.live.wire import Json
 
 
 @cache
 def renderer() -> Callable[..., Any]:
-    style = (Path(__file__).parent / "web" / "style.css").read_text(encoding="utf-8")
-    return st.components.v2.component("vae_live", js=LOADER, css=style)
+    script, style = PACKAGE / "app" / "web" / "host.js", PACKAGE / "live" / "web" / "style.css"
+    return st.components.v2.component(
+        "vae_live", js=script.read_text(encoding="utf-8"), css=style.read_text(encoding="utf-8")
+    )
 
 
 def live(
-    page: str, scene: Json, views: list[Json], state: Json, keep: Callable[[Json], None]
+    page: str,
+    scene: Mapping[str, object],
+    views: list[Json],
+    state: Json,
+    keep: Callable[[Json], None],
 ) -> list[Json]:
-    """Shows web/<page>.js, and returns the frames for `state`.
+    """Shows live/web/<page>.js, and returns the frames for `state`.
 
     `scene` is what stays still, `views` says what to compute from the input, and `state` is that
     input now. When a gesture ends, `keep` gets the new input and the page runs again. That run's
@@ -44,7 +42,7 @@ def live(
         keep(gesture["input"])
         return True
 
-    replies = frames.answer([state | view for view in views])
+    replies = frames.answer([state | view for view in views], catalog.get)
     data = {"page": page, "scene": scene, "views": views, "input": state, "frames": replies}
     result = renderer()(
         key=key,

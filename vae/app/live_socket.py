@@ -47,10 +47,13 @@ async def work() -> None:
 
 
 def answer_messages(texts: list[str]) -> list[str]:
-    from vae.app import frames  # here, so that the server starts before torch has loaded
+    # Here, so that the server starts before torch has loaded.
+    from vae.app import catalog
+    from vae.live import frames
 
     messages = [read_message(text) for text in texts]
-    replies = iter(frames.answer([request for requests in messages for request in requests]))
+    together = [request for requests in messages for request in requests]
+    replies = iter(frames.answer(together, catalog.get))
     return [json.dumps(list(islice(replies, len(requests)))) for requests in messages]
 
 

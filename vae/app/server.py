@@ -5,7 +5,6 @@ import gc
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -15,8 +14,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from vae.app import access, jobs, live_socket
+from vae.config import PACKAGE
 
-WEB = Path(__file__).parent / "web"
 MIDDLEWARE = [Middleware(access.Guard)]
 
 warm = threading.Event()
@@ -34,7 +33,7 @@ def routes() -> list[BaseRoute]:
     prefix = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
     return [
         WebSocketRoute(f"{prefix}/vae/live", live_socket.serve),
-        Mount(f"{prefix}/vae/web", Modules(directory=WEB)),
+        Mount(f"{prefix}/vae/web", Modules(directory=PACKAGE / "live" / "web")),
     ]
 
 
@@ -53,12 +52,13 @@ def warm_up() -> None:
         import cv2
         import torch
 
-        from vae.app import frames
+        from vae.app import catalog
+        from vae.live import frames
 
         # One image gains nothing from more threads, and visitors share the cores.
         torch.set_num_threads(1)
         cv2.setNumThreads(1)
-        frames.answer([{"view": "draw", "model": "mnist", "strokes": [[0, 0, 1, 1]]}])
+        frames.answer([{"view": "draw", "model": "mnist", "strokes": [[0, 0, 1, 1]]}], catalog.get)
         # Streamlit collects garbage after each run; sweeping torch's objects would stall every pen.
         gc.freeze()
     finally:

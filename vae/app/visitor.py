@@ -9,11 +9,12 @@ from PIL import Image
 from torch import Tensor
 
 from vae import sheets
-from vae.app import catalog, wire
-from vae.app.catalog import Entry
-from vae.app.wire import Json
+from vae.app import catalog
 from vae.config import MAX_SEED
 from vae.errors import InputError, require_range
+from vae.live import wire
+from vae.live.subject import Subject
+from vae.live.wire import Json
 
 
 def opening_drawing() -> list[list[int]]:
@@ -40,7 +41,7 @@ class Visitor:
     picture: Image.Image | None = None
     example: int | None = None
     clean: bool = True
-    codes: dict[Entry, Code] = field(default_factory=dict)
+    codes: dict[Subject, Code] = field(default_factory=dict)
     seed: int = 0
     controls: Json = field(default_factory=dict)  # switches inside the live components
     stamps: dict[str, float] = field(default_factory=dict)  # of each component's last gesture
@@ -59,44 +60,46 @@ class Visitor:
         if not state["given"] and state["strokes"] != self.strokes:
             self.replace_drawing(state["strokes"])
 
-    def given_image(self, entry: Entry) -> Tensor | None:
+    def given_image(self, subject: Subject) -> Tensor | None:
         """The model's input, unless the drawing is made of strokes."""
         if self.picture is not None:
-            return entry.model.prepare(self.picture, self.clean)
-        wants_example = self.example is not None or entry.model.domain.kind != "digits"
+            return subject.model.prepare(self.picture, self.clean)
+        wants_example = self.example is not None or subject.model.domain.kind != "digits"
         if self.strokes is None and wants_example:
-            return entry.example(self.example or 0)
+            return subject.example(self.example or 0)
         return None
 
-    def drawing(self, entry: Entry) -> Tensor | None:
+    def drawing(self, subject: Subject) -> Tensor | None:
         """The model's input, or None if there is nothing on the canvas that it can read."""
         try:
-            image = self.given_image(entry)
+            image = self.given_image(subject)
             strokes = opening_drawing() if self.strokes is None else self.strokes
-            return entry.model.prepare_strokes(wire.strokes(strokes)) if image is None else image
+            return subject.model.prepare_strokes(wire.strokes(strokes)) if image is None else image
         except InputError:
             return None
 
-    def canvas(self, entry: Entry) -> tuple[str | None, Json]:
+    def canvas(self, subject: Subject) -> tuple[str | None, Json]:
         """The picture that the canvas shows, if any, and the canvas's state."""
         if self.picture is not None:
             return wire.data_url(self.picture), {"strokes": [], "given": True}
-        if (image := self.given_image(entry)) is not None:
+        if (image := self.given_image(subject)) is not None:
             return wire.data_url(sheets.grid(image)), {"strokes": [], "given": True}
         given = self.strokes is None
         return None, {"strokes": opening_drawing() if given else self.strokes, "given": given}
 
-    def code(self, entry: Entry) -> Code:
-        if entry not in self.codes:
-            x = self.drawing(entry)
-            self.explore(entry, entry.model.encode(entry.example(0) if x is None else x)[0][0])
-        return self.codes[entry]
+    def code(self, subject: Subject) -> Code:
+        if subject not in self.codes:
+            x = self.drawing(subject)
+            self.explore(
+                subject, subject.model.encode(subject.example(0) if x is None else x)[0][0]
+            )
+        return self.codes[subject]
 
-    def explore(self, entry: Entry, z: Tensor) -> None:
-        self.codes[entry] = Code(wire.rounded(z), wire.rounded(z))
+    def explore(self, subject: Subject, z: Tensor) -> None:
+        self.codes[subject] = Code(wire.rounded(z), wire.rounded(z))
 
-    def link(self, entry: Entry) -> str:
-        z = "_".join(f"{value:g}" for value in self.code(entry).z)
+    def link(self, subject: Subject) -> str:
+        z = "_".join(f"{value:g}" for value in self.code(subject).z)
         query = urlencode({"model": self.model, "seed": self.seed, "z": z})
         return f"{st.context.url}?{query}"
 
@@ -106,9 +109,9 @@ class Visitor:
             return
         name, seed = query.get("model", self.model), int(query.get("seed", 0))
         require_range("The seed", seed, 0, MAX_SEED)
-        entry = catalog.get(name)
+        subject = catalog.get(name)
         if "z" in query:
-            self.explore(entry, wire.numbers(query["z"].split("_"), entry.model.latents))
+            self.explore(subject, wire.numbers(query["z"].split("_"), subject.model.latents))
         self.model, self.seed = name, seed
 
 

@@ -4,11 +4,12 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from vae import checkpoint, evaluation
+from vae import checkpoint, evaluation, report
 from vae.config import MAX_SEED
 from vae.data.datasets import NAMED, load_dataset
 from vae.devices import choose_device, tune_cpu
 from vae.errors import InputError, require_range
+from vae.interface import Model
 from vae.training.run import Run
 
 
@@ -18,8 +19,8 @@ def run(options: Namespace) -> int:
     require_range("--seed", options.seed, 0, MAX_SEED)
     tune_cpu()
     path = checkpoint.find(options.model)
-    model = checkpoint.load(path).to(choose_device(options.device))
-    source, data_dir = model.record.get("dataset", "custom"), "data"
+    model = Model.load(path).to(choose_device(options.device))
+    source, data_dir = model.record["dataset"], "data"
     if (own_run := Run(path.parent)).settings.exists():
         settings = own_run.read_settings()
         source, data_dir = settings.dataset, settings.data_dir
@@ -30,13 +31,17 @@ def run(options: Namespace) -> int:
     data = load_dataset(options.dataset or source, Path(data_dir), (height, width), channels)
     if data.domain.shape != model.domain.shape:
         raise InputError(f"{data.name} is grey, and this model is for colour pictures.")
-    binarize = options.binarize or model.record.get("recipe", {}).get("binarize", "none")
+    binarize = options.binarize or model.record["recipe"].get("binarize", "none")
     figures = evaluation.evaluate(
         model, data.test.images, binarize, options.draws, options.images, options.seed
     )
     if options.json:
-        about = {"dataset": data.name, "split": "test", "protocol": evaluation.protocol(figures)}
+        about = {"dataset": data.name, "split": "test", "protocol": report.protocol(figures)}
         print(json.dumps(about | figures, indent=2))
     else:
-        print(evaluation.report(figures, data.name))
+        print(
+            report.block(
+                f"Test split of {data.name}: {report.protocol(figures)}", report.table(figures)
+            )
+        )
     return 0

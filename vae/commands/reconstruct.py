@@ -13,8 +13,8 @@ import vae
 from vae import sheets
 from vae.analysis.anomaly import anomaly_scores, percentile
 from vae.errors import InputError
-from vae.files import csv_text, require_unused_folder, unused_path, write_atomically
-from vae.models.model import VAE
+from vae.files import csv_text, require_unused_folder, reserve, write_atomically
+from vae.interface import Model
 from vae.pictures.reading import picture_files
 
 PER_SHEET = 100  # files are handled a sheet at a time, so memory stays flat
@@ -22,7 +22,7 @@ PER_SHEET = 100  # files are handled a sheet at a time, so memory stays flat
 
 def run(options: Namespace) -> int:
     """The status is 1 if any file was skipped."""
-    out = options.out or unused_path(Path("reconstructions"))
+    out = options.out or reserve(Path("reconstructions"), folder=True)
     require_unused_folder(out)
     model = vae.load(options.model)
     files = [
@@ -50,7 +50,7 @@ def run(options: Namespace) -> int:
     return int(done < len(files))
 
 
-def write_sheet(model: VAE, pictures: list[tuple[Path, Tensor]], out: Path, number: int) -> None:
+def write_sheet(model: Model, pictures: list[tuple[Path, Tensor]], out: Path, number: int) -> None:
     """Writes one sheet, and adds its rows to codes.csv in the same order."""
     x = torch.cat([image for _, image in pictures])
     mean, scores = model.encode(x)[0], anomaly_scores(model, x)

@@ -1,1 +1,1 @@
-"""Networks, priors, the model class and its losses."""
+"""The mathematics: the pass, likelihoods, priors, objectives and networks."""

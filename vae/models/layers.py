@@ -1,5 +1,6 @@
 """Small layers that the networks share."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -8,9 +9,30 @@ def round_up(side: int, multiple: int) -> int:
     return side + -side % multiple
 
 
-def flatten(x: Tensor) -> Tensor:
-    """(N, C, H, W) -> (N, H * W * C): no copy, since convolutions keep their channels last."""
-    return x.movedim(1, -1).flatten(1)
+class Stack(nn.Sequential):
+    """Layers in a row, with convolutions in the memory layout that CPUs run fastest."""
+
+    def __init__(self, *layers: nn.Module) -> None:
+        super().__init__(*layers)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @property
+    def linear(self) -> list[nn.Linear]:
+        return [layer for layer in self if isinstance(layer, nn.Linear)]
+
+    def standardise_output(self, centre: Tensor, spread: Tensor) -> None:
+        """Makes an encoder that ends in a linear layer describe (z - centre) / spread."""
+        *_, head = self.linear
+        mean_bias, log_var_bias = head.bias.chunk(2)
+        mean_bias.sub_(centre).div_(spread)
+        log_var_bias.sub_(2 * spread.log())
+        head.weight[: len(spread)].div_(spread[:, None])
+
+    def standardise_input(self, centre: Tensor, spread: Tensor) -> None:
+        """Makes a decoder that starts with a linear layer take (z - centre) / spread."""
+        first, *_ = self.linear
+        first.bias.copy_(first(centre))
+        first.weight.mul_(spread)
 
 
 class Block(nn.Module):
@@ -24,50 +46,6 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.branch(x)
-
-
-class UpToColours(nn.ConvTranspose2d):
-    """A 4x4 transposed convolution of stride 2, for an output of very few channels.
-
-    CPUs run those slowly, so it computes the same sums as one 2x2 convolution for each of the
-    four positions in an output cell.
-    """
-
-    def __init__(self, channels: int, colours: int) -> None:
-        super().__init__(channels, colours, 4, 2, 1)
-
-    def forward(self, x: Tensor, output_size: list[int] | None = None) -> Tensor:
-        assert self.bias is not None
-        taps = self.weight.reshape(self.in_channels, -1, 2, 2, 2, 2).flip(2, 4)
-        kernels = taps.permute(1, 3, 5, 0, 2, 4).flatten(0, 2)  # (4 * colours, channels, 2, 2)
-        cells = F.conv2d(x, kernels, self.bias.repeat_interleave(4), padding=1)
-        return F.pixel_shuffle(cells, 2)[..., 1:-1, 1:-1]
-
-
-class DownToPoint(nn.Conv2d):
-    """A 4x4 convolution of stride 2. On a 4x4 grid it is a matrix product, which is faster."""
-
-    def __init__(self, channels_in: int, channels_out: int) -> None:
-        super().__init__(channels_in, channels_out, 4, 2)
-
-    def forward(self, x: Tensor) -> Tensor:
-        if x.shape[2:] != (4, 4):
-            return super().forward(x)
-        return F.linear(flatten(x), flatten(self.weight), self.bias)[..., None, None]
-
-
-class UpFromPoint(nn.ConvTranspose2d):
-    """A 4x4 transposed convolution. On a 1x1 grid it is a matrix product, which is faster."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__(channels, channels, 4)
-
-    def forward(self, x: Tensor, output_size: list[int] | None = None) -> Tensor:
-        if x.shape[2:] != (1, 1):
-            return super().forward(x)
-        assert self.bias is not None
-        grid = (flatten(x) @ flatten(self.weight)).view(len(x), 4, 4, self.out_channels)
-        return (grid + self.bias).movedim(-1, 1)
 
 
 class Pad(nn.Module):
@@ -93,8 +71,10 @@ class Crop(nn.Module):
 
 
 class FromGrid(nn.Module):
+    """(N, C, H, W) -> (N, H * W * C): no copy, since our convolutions keep their channels last."""
+
     def forward(self, x: Tensor) -> Tensor:
-        return flatten(x)
+        return x.movedim(1, -1).flatten(1)
 
 
 class ToGrid(nn.Module):

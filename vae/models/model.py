@@ -1,137 +1,69 @@
-"""The model: an encoder q(z|x), a decoder p(x|z) and a prior p(z)."""
+"""The method of Kingma and Welling (2014): an encoder q(z|x), a decoder p(x|z) and a prior p(z).
 
-from collections.abc import Iterable
-from typing import Any
+log p(x) >= ELBO = E_q[log p(x|z)] - KL(q(z|x) || p(z)) = -(reconstruction + kl)
+"""
+
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from vae.config import MAX_SAMPLES, MAX_SEED, MAX_TEMPERATURE, Architecture, Domain, Source
-from vae.errors import InputError, require_range
-from vae.models.geometry import path_between
-from vae.models.mixture import Mixture
-from vae.models.networks import NETWORKS
-from vae.models.priors import PRIORS, NormalPrior
-from vae.models.summary import Summary
-from vae.pictures import prepare
-from vae.pictures.reading import Picture
-from vae.pictures.strokes import Strokes
+from vae.config import Shape
+from vae.models.likelihoods import Likelihood
+from vae.models.posterior import Posterior
+from vae.models.priors import Prior
 
-BATCH = 256  # larger inputs go through in parts, which bounds memory
+
+@dataclass(frozen=True)
+class Pass:
+    """With noise for K draws, all that depends on z gains a leading K."""
+
+    mean: Tensor  # (N, latents)
+    log_var: Tensor | None  # (N, latents); a plain autoencoder has none
+    z: Tensor  # (N, latents)
+    image: Tensor  # (N, C, H, W)
+    reconstruction: Tensor  # (N,), -log p(x|z)
+    kl: Tensor  # (N,)
+
+    @property
+    def q(self) -> Posterior:
+        return Posterior(self.mean, self.log_var)
 
 
 class VAE(nn.Module):
-    offset: Tensor
+    def forward(self, x: Tensor, noise: Tensor | None = None, q: Posterior | None = None) -> Pass:
+        """One pass. `noise` and `q` are for replaying it with either held fixed."""
+        q = q or self.posterior(x)
+        noise = torch.randn_like(q.mean) if noise is None else noise
+        z = q.mean + q.std * noise  # reparameterised: chance is an input, so gradients can pass
+        logits = self.logits(z)
+        reconstruction = self.likelihood.cost(logits, x)
+        kl = q.kl(self.prior, z).sum(-1)
+        return Pass(q.mean, q.log_var, z, logits.sigmoid(), reconstruction, kl)
 
-    def __init__(self, architecture: Architecture, domain: Domain) -> None:
-        super().__init__()
-        self.architecture, self.domain = architecture, domain
-        self.latents = architecture.latents
-        outputs = self.latents * (2 if architecture.variational else 1)
-        build = NETWORKS[architecture.network]
-        self.encoder, self.decoder = build(architecture, domain.shape, outputs)
-        self.prior = PRIORS[architecture.prior](self.latents)
-        self.register_buffer("offset", torch.zeros(domain.shape))  # a constant added to the logits
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        # Filled in when training ends.
-        self.mixture = Mixture(self.latents, len(domain.classes))
-        self.summary = Summary(self.latents)
-        self.record: dict[str, Any] = {}  # recipe, data set and metrics
-
-    # The two passes, as training uses them.
-
-    def posterior(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
-        output = self.encoder(x).float()
-        if not self.architecture.variational:
-            return output, None
-        mean, log_var = output.chunk(2, dim=-1)
-        return mean, log_var.clamp(-20, 10)  # keeps exp(log_var) finite and above zero
-
-    def posteriors(self, batches: Iterable[Tensor]) -> tuple[Tensor, Tensor | None]:
-        means, log_vars = zip(*map(self.posterior, batches), strict=True)
-        return torch.cat(means), torch.cat(log_vars) if self.architecture.variational else None
+    def posterior(self, x: Tensor) -> Posterior:
+        return Posterior.from_output(self.encoder(x - self.centre), self.variational)
 
     def logits(self, z: Tensor) -> Tensor:
-        return self.decoder(z) + self.offset
+        """(..., latents) to (..., C, H, W). Their sigmoid is the picture."""
+        output = self.decoder(z.flatten(0, -2))
+        return output.reshape(*z.shape[:-1], *self.offset.shape) + self.offset
 
-    # The public interface, which checks its input.
+    centre: Tensor  # both are the average picture, if the recipe asks, so that
+    offset: Tensor  # the networks need only learn how a picture differs from it
 
-    def prepare(self, picture: Picture, clean: bool = True) -> Tensor:
-        """A path, an open file or a PIL image as model input, (1, C, H, W) in [0, 1]."""
-        return prepare.from_picture(picture, self.domain, clean).to(self.offset.device)
-
-    def prepare_strokes(self, strokes: Strokes) -> Tensor:
-        """Pen strokes, each a list of (x, y) in any units with y down, as model input."""
-        return prepare.from_strokes(strokes, self.domain).to(self.offset.device)
-
-    def encode(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The posterior's mean and log variance (None for an autoencoder), (N, latents) each."""
-        x = self.checked(x, "Images", self.domain.shape)
-        if len(x) and (x.min() < -1e-3 or x.max() > 1.001):
-            raise InputError("Pixels must be between 0 and 1. Divide bytes by 255.")
-        return self.posteriors(x.split(BATCH))
-
-    def decode(self, z: Tensor) -> Tensor:
-        """Pixel means, (N, C, H, W) in [0, 1]."""
-        z = self.checked(z, "Latent codes", (self.latents,))
-        return torch.cat([self.logits(part).sigmoid() for part in z.split(BATCH)])
-
-    def reconstruct(self, x: Tensor) -> Tensor:
-        """Decodes the posterior mean, so it is repeatable."""
-        return self.decode(self.encode(x)[0])
-
-    def interpolate(
-        self, x: Tensor, other: Tensor, steps: int = 10, spherical: bool = False
-    ) -> Tensor:
-        """The way from one image to another through latent space, (steps, C, H, W)."""
-        require_range("steps", steps, 2, MAX_SAMPLES)
-        start, end = self.encode(x)[0], self.encode(other)[0]
-        if len(start) != 1 or len(end) != 1:
-            raise InputError("interpolate takes one image at each end, such as images[:1].")
-        return self.decode(path_between(start[0], end[0], torch.linspace(0, 1, steps), spherical))
-
-    def sample(self, count: int, seed: int | None = None, **options: Any) -> Tensor:
-        """New images, (count, C, H, W). The options are those of `sample_codes`."""
-        return self.decode(self.sample_codes(count, seed, **options))
-
-    def sample_codes(
+    def __init__(
         self,
-        count: int,
-        seed: int | None = None,
-        temperature: float = 1.0,
-        source: Source = "fitted",
-        label: str | int | None = None,
-    ) -> Tensor:
-        """Latent codes from the mixture fitted to the data's codes, the prior, or N(0, I)."""
-        require_range("count", count, 1, MAX_SAMPLES)
-        require_range("temperature", temperature, 0.0, MAX_TEMPERATURE)
-        seed = int(torch.randint(MAX_SEED, ())) if seed is None else seed
-        require_range("seed", seed, 0, MAX_SEED)
-        generator = torch.Generator().manual_seed(int(seed))
-        if source == "fitted":
-            index = None if label is None else self.class_index(label)
-            return self.mixture.sample(count, generator, temperature, index)
-        if source not in ("prior", "normal"):
-            raise InputError(f"source must be 'fitted', 'prior' or 'normal', not {source!r}.")
-        if label is not None:
-            raise InputError("Only the fitted mixture knows the classes; drop the source or label.")
-        prior = self.prior if source == "prior" else NormalPrior(self.latents)
-        return temperature * prior.sample(count, generator)
-
-    def class_index(self, label: str | int) -> int:
-        if str(label) not in self.domain.classes:
-            known = ", ".join(self.domain.classes) or "none, as it was trained without labels"
-            raise InputError(f"This model has no class {label!r}. Its classes: {known}.")
-        return self.domain.classes.index(str(label))
-
-    def checked(self, values: Tensor, what: str, shape: tuple[int, ...]) -> Tensor:
-        wanted = f"{what} must be a tensor of shape (N, {', '.join(map(str, shape))})"
-        try:
-            values = torch.as_tensor(values, dtype=torch.float32, device=self.offset.device)
-        except (TypeError, ValueError, RuntimeError):
-            raise InputError(f"{wanted}, not a {type(values).__name__}.") from None
-        if values.shape[1:] != shape:
-            raise InputError(f"{wanted}, not {tuple(values.shape)}.")
-        if not values.isfinite().all():
-            raise InputError(f"{what} must be finite, but hold NaN or infinity.")
-        return values
+        encoder: nn.Module,
+        decoder: nn.Module,
+        likelihood: Likelihood,
+        prior: Prior,
+        shape: Shape,
+        variational: bool = True,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.decoder = encoder, decoder
+        self.prior, self.likelihood = prior, likelihood
+        self.latents, self.variational = prior.latents, variational
+        self.register_buffer("centre", torch.zeros(shape))
+        self.register_buffer("offset", torch.zeros(shape))

@@ -1,4 +1,7 @@
-"""Encoders (images to posterior parameters) and decoders (latent codes to pixel logits)."""
+"""Encoders (images to posterior parameters) and decoders (latent codes to pixel logits).
+
+Any pair of modules will do. These are the ones that the presets use.
+"""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -6,36 +9,27 @@ from itertools import pairwise
 from torch import nn
 
 from vae.config import Architecture, Shape
-from vae.models.layers import (
-    Block,
-    Crop,
-    DownToPoint,
-    FromGrid,
-    Pad,
-    ToGrid,
-    UpFromPoint,
-    UpToColours,
-    round_up,
-)
+from vae.models.layers import Block, Crop, FromGrid, Pad, Stack, ToGrid, round_up
 
 ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
-Networks = tuple[nn.Sequential, nn.Sequential]
+Networks = tuple[nn.Module, nn.Module]
 
 
 def dense(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     """Fully connected layers of the given widths, mirrored in the decoder."""
 
-    def stack(*sizes: int) -> list[nn.Module]:
+    def chain(*sizes: int) -> list[nn.Module]:
         layers: list[nn.Module] = []
         for size_in, size_out in pairwise(sizes):
             layers += [nn.Linear(size_in, size_out), ACTIVATIONS[spec.activation]()]
         return layers[:-1]
 
     pixels = shape[0] * shape[1] * shape[2]
-    encoder = nn.Sequential(nn.Flatten(), *stack(pixels, *spec.widths, outputs))
-    decoder = nn.Sequential(
-        *stack(spec.latents, *reversed(spec.widths), pixels), nn.Unflatten(1, shape)
-    )
+    encoder = Stack(nn.Flatten(), *chain(pixels, *spec.widths, outputs))
+    decoder = Stack(*chain(spec.latents, *reversed(spec.widths), pixels))
+    *hidden, _ = *encoder.linear, *decoder.linear
+    for layer in hidden:
+        layer.weight.detach().mul_(spec.gain)
     return encoder, decoder
 
 
@@ -46,24 +40,24 @@ def conv(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     activation = ACTIVATIONS[spec.activation]
     rows, columns = (max(32, round_up(side, 16)) for side in (height, width))
     # Grid sizes in the comments are for 32x32 pictures.
-    encoder = nn.Sequential(
+    encoder = Stack(
         Pad(rows - height, columns - width),
         *(nn.Conv2d(colours, c1, 4, 2, 1), activation()),  # 16x16
         *(nn.Conv2d(c1, c2, 4, 2, 1), activation()),  # 8x8
         *(nn.Conv2d(c2, c3, 4, 2, 1), activation()),  # 4x4
-        *(DownToPoint(c3, c4), activation()),  # 1x1
+        *(nn.Conv2d(c3, c4, 4, 2), activation()),  # 1x1
         FromGrid(),
         nn.Linear(c4 * (rows // 16 - 1) * (columns // 16 - 1), hidden),
         nn.Linear(hidden, outputs),
     )
     grid = (rows // 8 - 3, columns // 8 - 3)
-    decoder = nn.Sequential(
+    decoder = Stack(
         nn.Linear(spec.latents, c4 * grid[0] * grid[1]),
         ToGrid(*grid),  # 1x1
-        *(UpFromPoint(c4), activation()),  # 4x4
+        *(nn.ConvTranspose2d(c4, c4, 4), activation()),  # 4x4
         *(nn.ConvTranspose2d(c4, c3, 4, 2, 1), activation()),  # 8x8
         *(nn.ConvTranspose2d(c3, c2, 4, 2, 1), activation()),  # 16x16
-        UpToColours(c2, colours),  # 32x32
+        nn.ConvTranspose2d(c2, colours, 4, 2, 1),  # 32x32
         Crop(height, width),
     )
     return encoder, decoder
@@ -77,7 +71,7 @@ def residual(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     rows, columns = round_up(height, 4), round_up(width, 4)
     features = coarse * (rows // 4) * (columns // 4)
     # Grid sizes in the comments are for 28x28 pictures.
-    encoder = nn.Sequential(
+    encoder = Stack(
         Pad(rows - height, columns - width),
         *(nn.Conv2d(colours, fine, 4, 2, 1), activation()),  # 14x14
         nn.Conv2d(fine, coarse, 4, 2, 1),  # 7x7
@@ -86,7 +80,7 @@ def residual(spec: Architecture, shape: Shape, outputs: int) -> Networks:
         *(nn.Linear(features, hidden), activation()),
         nn.Linear(hidden, outputs),
     )
-    decoder = nn.Sequential(
+    decoder = Stack(
         *(nn.Linear(spec.latents, hidden), activation()),
         nn.Linear(hidden, features),
         ToGrid(rows // 4, columns // 4),  # 7x7
@@ -100,8 +94,36 @@ def residual(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     return encoder, decoder
 
 
+def patches(spec: Architecture, shape: Shape, outputs: int) -> Networks:
+    """Goes straight to patches of 4x4 pixels, so that a CPU can afford colour and many latents."""
+    colours, height, width = shape
+    fine, coarse = spec.widths
+    activation = ACTIVATIONS[spec.activation]
+    rows, columns = round_up(height, 8), round_up(width, 8)
+    features = coarse * (rows // 8) * (columns // 8)
+    head = nn.Linear(features, outputs)
+    head.bias.detach()[spec.latents :] = -4  # narrow posteriors at first, so codes are not drowned
+    # Grid sizes in the comments are for 32x32 pictures.
+    encoder = Stack(
+        Pad(rows - height, columns - width),
+        *(nn.Conv2d(colours, fine, 8, 4, 2), Block(fine, activation)),  # 8x8
+        *(nn.Conv2d(fine, coarse, 4, 2, 1), Block(coarse, activation)),  # 4x4
+        FromGrid(),
+        head,
+    )
+    decoder = Stack(
+        nn.Linear(spec.latents, features),
+        *(ToGrid(rows // 8, columns // 8), Block(coarse, activation)),  # 4x4
+        *(nn.ConvTranspose2d(coarse, fine, 4, 2, 1), Block(fine, activation)),  # 8x8
+        *(nn.Conv2d(fine, 16 * colours, 3, padding=1), nn.PixelShuffle(4)),  # 32x32
+        Crop(height, width),
+    )
+    return encoder, decoder
+
+
 NETWORKS: dict[str, Callable[[Architecture, Shape, int], Networks]] = {
     "dense": dense,
     "conv": conv,
     "residual": residual,
+    "patches": patches,
 }

@@ -14,21 +14,40 @@ def normal_log_density(z: Tensor, mean: Tensor, log_var: Tensor) -> Tensor:
     return -0.5 * (LOG_2PI + log_var + (z - mean).square() * (-log_var).exp())
 
 
-class NormalPrior(nn.Module):
-    """N(0, I)."""
+class Prior(nn.Module):
+    title: str  # as the pages name it
 
     def __init__(self, latents: int) -> None:
         super().__init__()
         self.latents = latents
 
+    def log_probs(self, z: Tensor) -> Tensor:
+        """log p(z_i | z_<i), for each latent."""
+        raise NotImplementedError
+
+    def sample(self, count: int, generator: torch.Generator | None = None) -> Tensor:
+        """(count, latents). The generator is on the CPU, so a seed means the same anywhere."""
+        raise NotImplementedError
+
     def log_prob(self, z: Tensor) -> Tensor:
-        return -0.5 * (LOG_2PI + z.square()).sum(-1)
+        return self.log_probs(z).sum(-1)
 
     def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
-        """KL(q(z|x) || p(z)) in closed form (Kingma and Welling, appendix B)."""
-        return 0.5 * (mean.square() + log_var.exp() - 1 - log_var).sum(-1)
+        """KL(q(z|x) || p(z)) by latent: q's entropy is exact, and the draw z estimates the rest."""
+        return -0.5 * (LOG_2PI + 1 + log_var) - self.log_probs(z)
 
-    def sample(self, count: int, generator: torch.Generator) -> Tensor:
+
+class NormalPrior(Prior):
+    title = "N(0, I)"
+
+    def log_probs(self, z: Tensor) -> Tensor:
+        return -0.5 * (LOG_2PI + z.square())
+
+    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
+        """In closed form (Kingma and Welling, appendix B)."""
+        return 0.5 * (mean.square() + log_var.exp() - 1 - log_var)
+
+    def sample(self, count: int, generator: torch.Generator | None = None) -> Tensor:
         return torch.randn(count, self.latents, generator=generator)
 
 
@@ -45,47 +64,40 @@ class MaskedLinear(nn.Linear):
         return F.linear(x, self.weight * self.mask, self.bias)
 
 
-class LearnedPrior(nn.Module):
+class LearnedPrior(Prior):
     """p(z) = prod_i p(z_i | z_<i), each factor a small mixture of Gaussians.
 
     Masks keep latent i from seeing itself and later ones, so one pass gives every factor
     (MADE, Germain et al., 2015).
     """
 
+    title = "Learned prior"
     COMPONENTS = 5
     WIDTH = 320
 
     def __init__(self, latents: int) -> None:
-        super().__init__()
-        self.latents = latents
+        super().__init__(latents)
         position = torch.arange(latents)
         last_seen = torch.arange(self.WIDTH) % max(latents - 1, 1)  # by each hidden unit
-        self.network = nn.Sequential(
-            *(MaskedLinear(last_seen[:, None] >= position), nn.SiLU()),
-            *(MaskedLinear(last_seen[:, None] >= last_seen), nn.SiLU()),
-            MaskedLinear(position.repeat(3 * self.COMPONENTS)[:, None] > last_seen),
-        )
+        self.first = MaskedLinear(last_seen[:, None] >= position)
+        self.middle = MaskedLinear(last_seen[:, None] >= last_seen)
+        self.last = MaskedLinear(position.repeat(3 * self.COMPONENTS)[:, None] > last_seen)
 
     def factors(self, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Log weight, mean and log variance, each (..., components, latents)."""
-        output = self.network(z).float().unflatten(-1, (3, self.COMPONENTS, self.latents))
-        logit, mean, log_std = output.unbind(-3)
+        output = self.last(F.silu(self.middle(F.silu(self.first(z))))).float()
+        logit, mean, log_std = output.unflatten(-1, (3, self.COMPONENTS, self.latents)).unbind(-3)
         return logit.log_softmax(-2), mean, 2 * log_std.clamp(-7, 7)
 
-    def log_prob(self, z: Tensor) -> Tensor:
+    def log_probs(self, z: Tensor) -> Tensor:
         log_weight, mean, log_var = self.factors(z)
-        log_density = normal_log_density(z.unsqueeze(-2), mean, log_var)
-        return (log_weight + log_density).logsumexp(-2).sum(-1)
+        return (log_weight + normal_log_density(z.unsqueeze(-2), mean, log_var)).logsumexp(-2)
 
-    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
-        """KL(q(z|x) || p(z)): q's entropy is exact, and the draw z estimates the rest."""
-        entropy = 0.5 * (LOG_2PI + 1 + log_var).sum(-1)
-        return -entropy - self.log_prob(z)
-
-    def sample(self, count: int, generator: torch.Generator) -> Tensor:
-        z = torch.zeros(count, self.latents)
+    @torch.no_grad()
+    def sample(self, count: int, generator: torch.Generator | None = None) -> Tensor:
+        z = self.first.weight.new_zeros(count, self.latents)
         for i in range(self.latents):
-            log_weight, mean, log_var = (part[..., i] for part in self.factors(z))
+            log_weight, mean, log_var = (part[..., i].cpu() for part in self.factors(z))
             draws = mean + (log_var / 2).exp() * torch.randn(count, 1, generator=generator)
             chosen = torch.multinomial(log_weight.exp(), 1, generator=generator)
             z[:, i] = draws.gather(1, chosen)[:, 0]
@@ -93,17 +105,13 @@ class LearnedPrior(nn.Module):
 
     def standardise(self, centre: Tensor, spread: Tensor) -> None:
         """Becomes the same distribution over (z - centre) / spread."""
-        first, last = self.network[0], self.network[-1]
-        assert isinstance(first, MaskedLinear) and isinstance(last, MaskedLinear)
-        first.bias.copy_(first(centre))
-        first.weight.mul_(spread)
-        _, mean_bias, log_std_bias = last.bias.view(3, self.COMPONENTS, self.latents)
+        self.first.bias.copy_(self.first(centre))
+        self.first.weight.mul_(spread)
+        _, mean_bias, log_std_bias = self.last.bias.view(3, self.COMPONENTS, self.latents)
         mean_bias.sub_(centre).div_(spread)
         log_std_bias.sub_(spread.log())
-        last.weight.view(3, self.COMPONENTS, self.latents, -1)[1].div_(spread[:, None])
+        _, mean_weight, _ = self.last.weight.view(3, self.COMPONENTS, self.latents, -1)
+        mean_weight.div_(spread[:, None])
 
 
-PRIORS: dict[str, type[NormalPrior] | type[LearnedPrior]] = {
-    "normal": NormalPrior,
-    "learned": LearnedPrior,
-}
+PRIORS: dict[str, type[Prior]] = {"normal": NormalPrior, "learned": LearnedPrior}

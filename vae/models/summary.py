@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-ACTIVE_VARIANCE = 0.01  # Burda et al.'s threshold on the variance of a posterior mean
+from vae.models.posterior import Posterior, is_active
 
 
 class Summary(nn.Module):
@@ -21,7 +21,8 @@ class Summary(nn.Module):
         self.register_buffer("information", torch.zeros(latents))
         self.register_buffer("usual_scores", torch.zeros(101))
 
-    def fit(self, mean: Tensor, log_var: Tensor | None) -> None:
+    def fit(self, q: Posterior) -> None:
+        mean, log_var = q
         self.centre, self.variance = mean.mean(0), mean.var(0, correction=0)
         self.bounds = mean[:4096].quantile(torch.tensor([0.001, 0.999]), dim=0)
         if log_var is not None:
@@ -30,7 +31,7 @@ class Summary(nn.Module):
             self.information = 0.5 * (overall.log() - log_var.mean(0))
 
     def active(self) -> Tensor:
-        return self.variance > ACTIVE_VARIANCE
+        return is_active(self.variance)
 
     def ranking(self) -> Tensor:
         """Latent indices, the most informative first."""

@@ -1,87 +1,106 @@
 """The one training loop. The data is a single tensor of bytes, so no DataLoader is needed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from vae.config import Domain
-from vae.devices import has_bfloat16
-from vae.errors import InputError
-from vae.models.losses import importance_weighted_terms, loss_terms
-from vae.models.model import VAE
+from vae.devices import has_bfloat16, seeded
+from vae.interface import Model
+from vae.models.model import VAE, Pass
+from vae.models.objectives import OBJECTIVES, Terms, Tuning
 from vae.pictures.pixels import to_pixels
 from vae.training.optimizer import Optimizer
-from vae.training.presets import Recipe
+from vae.training.recipe import Recipe
+from vae.training.schedule import Stretch, learning_rate, steps_per_epoch
 
-DRAWS = 5  # for each picture, in importance-weighted epochs
 CHUNK = 1024  # pictures turned into floats at once; progress and divergence are checked as often
 
 
-def new_model(recipe: Recipe, domain: Domain, images: Tensor) -> VAE:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(recipe.seed)
-        model = VAE(recipe.architecture, domain)
-    hidden = [m for m in [*model.encoder, *model.decoder[:-2]] if isinstance(m, nn.Linear)]
-    for layer in hidden:
-        layer.weight.detach().mul_(recipe.weight_gain)
+def new_model(recipe: Recipe, domain: Domain, images: Tensor) -> Model:
+    with seeded(recipe.seed):
+        model = Model(recipe.architecture, domain)
+    average = to_pixels(images[:2048]).mean(0)
     if recipe.start_at_mean:
-        model.offset.copy_(to_pixels(images[:2048]).mean(0).logit(eps=1e-3))
+        model.offset.copy_(average.logit(eps=0.02 if recipe.centre_input else 1e-3))
+    if recipe.centre_input:
+        model.centre.copy_(average)
     return model
 
 
-def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
-    if recipe.schedule == "constant":
-        return recipe.learning_rate
-    warm_up = (step + 1) / min(0.05 * steps, 200)
-    cool_down = (steps - step) / (0.8 * steps)
-    return recipe.learning_rate * min(warm_up, 1, cool_down)
+@dataclass(frozen=True)
+class Scorer:
+    """A recipe's objective on one batch. Training and validation both use it."""
+
+    recipe: Recipe
+    pictures: int
+
+    def __call__(self, model: VAE, x: Tensor) -> tuple[Pass, Terms]:
+        recipe = self.recipe
+        noise = torch.randn(recipe.draws, len(x), model.latents, device=x.device).squeeze(0)
+        step = model(x, noise, model.posterior(x))
+        tuning = Tuning(recipe.beta, recipe.free_bits, recipe.mmd_weight, self.pictures)
+        loss, terms = OBJECTIVES[recipe.objective](model, step, tuning)
+        return step, {"loss": loss} | terms
 
 
-def train_epoch(
+def train_step(
+    model: VAE, optimizer: Optimizer, score: Scorer, x: Tensor, rate: float, warmth: float = 1.0
+) -> Terms:
+    """Below a `warmth` of 1, only that share of the loss beyond reconstruction counts."""
+    bfloat16 = score.recipe.bfloat16 and has_bfloat16(x.device)
+    with torch.autocast(x.device.type, torch.bfloat16, enabled=bfloat16):
+        step, terms = score(model, x)
+    loss = terms["loss"].mean()
+    optimizer.step(loss if warmth >= 1 else step.reconstruction.mean().lerp(loss, warmth), rate)
+    return {name: term.detach().mean() for name, term in terms.items()}
+
+
+def train_stretch(
     model: VAE,
     optimizer: Optimizer,
-    recipe: Recipe,
+    stretch: Stretch,
     images: Tensor,
-    epoch: int,
     advance: Callable[[int], object] = lambda pictures: None,
-) -> Tensor:
-    """Returns the mean reconstruction and KL of each step, (steps, 2). Epochs count from 0."""
-    device = images.device
-    # All randomness follows from the seed and the epoch, so a resumed run repeats it exactly.
-    generator = torch.Generator(device).manual_seed(recipe.seed * 1_000_003 + epoch)
-    if weighted := epoch >= recipe.epochs:
-        recipe, done = recipe.importance_stage(), epoch - recipe.epochs
-    else:
-        done = epoch
-    order = torch.randperm(len(images), generator=generator, device=device)
-    steps = math.ceil(len(images) / recipe.batch_size)
-    bfloat16 = recipe.bfloat16 and has_bfloat16(device)
-    step, history = done * steps, []
-    for chunk in order.split(recipe.batch_size * max(1, CHUNK // recipe.batch_size)):
-        pixels = to_pixels(images.index_select(0, chunk), recipe.binarize, generator)
-        terms = []
-        for x in pixels.split(recipe.batch_size):
-            beta = recipe.beta * min(1, (step + 1) / (recipe.kl_warmup * steps or 1))
-            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-                if weighted:
-                    loss, reconstruction, kl = importance_weighted_terms(model, x, DRAWS, generator)
-                else:
-                    reconstruction, kl = loss_terms(model, x, model.posterior(x), generator)
-                    loss = reconstruction + beta * kl
-            optimizer.step(loss.mean(), learning_rate(recipe, step, recipe.epochs * steps))
-            terms += [reconstruction.detach().mean(), kl.detach().mean()]
-            step += 1
-        history.append(torch.stack(terms).view(-1, 2).cpu())
-        require_finite(history[-1], recipe, epoch)
-        advance(len(chunk))
-    return torch.cat(history)
+) -> Terms:
+    """Returns each term at each step. It ends early if the loss stops being a number."""
+    recipe, steps, history = stretch.recipe, iter(stretch.steps), []
+    score = Scorer(recipe, len(images))
+    warm_steps = recipe.kl_warmup * steps_per_epoch(recipe, len(images)) or 1
+    with seeded(stretch.seed, images.device):
+        for chunk in chunks(stretch, images):
+            for x in chunk.split(min(recipe.batch_size, len(images))):
+                rate = learning_rate(recipe, step := next(steps), stretch.stage_steps)
+                warmth = (step + 1) / warm_steps
+                history.append(train_step(model, optimizer, score, x, rate, warmth))
+            advance(len(chunk))
+            if not history[-1]["loss"].isfinite():
+                break
+    return {name: torch.stack([row[name] for row in history]).cpu() for name in history[0]}
 
 
-def require_finite(values: Tensor, recipe: Recipe, epoch: int) -> None:
-    if not values.isfinite().all():
-        raise InputError(
-            f"Training diverged in epoch {epoch + 1}: the loss is no longer a number. "
-            f"Start a new run with a --learning-rate well below {recipe.learning_rate:g}."
-        )
+def chunks(stretch: Stretch, images: Tensor) -> Iterator[Tensor]:
+    """The stretch's pictures in random order, a whole number of batches at a time."""
+    recipe, count = stretch.recipe, len(images)
+    passes = range(math.ceil(stretch.pictures / count))
+    order = torch.cat([torch.randperm(count, device=images.device) for _ in passes])
+    batch = min(recipe.batch_size, count)
+    for chosen in order[: stretch.pictures].split(batch * max(1, CHUNK // batch)):
+        yield to_pixels(shifted(images.index_select(0, chosen), recipe.shift), recipe.binarize)
+
+
+def shifted(images: Tensor, most: int) -> Tensor:
+    """Each picture moved at random, its edge repeated. Never mirrored: it might hold letters."""
+    if not most:
+        return images
+    count, _, height, width = images.shape
+
+    def moved(side: int) -> Tensor:
+        places = torch.arange(side) + torch.randint(-most, most + 1, (count, 1))
+        return places.clamp(0, side - 1)
+
+    each = torch.arange(count)[:, None, None]
+    return images[each, :, moved(height)[:, :, None], moved(width)[:, None]].movedim(-1, 1)

@@ -1,50 +1,45 @@
-"""How a run reports on itself: a row and a line for each epoch, and a progress bar."""
+"""How a run reports on itself: a row and a line for each stretch, and a progress bar."""
 
 import time
 from contextlib import suppress
-from typing import Any
 
-import torch
 from tqdm import tqdm
 
+from vae import report
 from vae.files import csv_text, write_atomically
+from vae.models.objectives import Terms
+from vae.records import Figures, Row, terms
 from vae.training.run import Run, write_json
+from vae.training.schedule import Stretch
 
 
-def loss_columns(measured: dict[str, Any]) -> dict[str, float]:
+def new_row(epoch: float, training: Terms, validation: Figures, psnr: float, seconds: float) -> Row:
     return {
-        k: measured[k] for k in ("reconstruction", "kl", "negative_elbo", "mse") if k in measured
-    }
-
-
-def epoch_row(
-    epoch: int, losses: torch.Tensor, validation: dict[str, Any], seconds: float
-) -> dict[str, float]:
-    first, kl = losses.mean(0).tolist()
-    training = {"reconstruction": first, "kl": kl, "negative_elbo": first + kl, "mse": first}
-    columns = loss_columns(validation)
-    return {
-        "epoch": epoch,
-        **{f"train_{name}": training[name] for name in columns},
-        **{f"validation_{name}": value for name, value in columns.items()},
+        "epoch": int(epoch) if epoch.is_integer() else round(epoch, 3),
+        **{f"train_{name}": float(values.mean()) for name, values in training.items()},
+        **{f"validation_{name}": value for name, value in terms(validation).items()},
+        "psnr": psnr,
         "active_latents": validation["active_latents"],
         "seconds": seconds,
     }
 
 
-def epoch_line(row: dict[str, float], epochs: int) -> str:
-    if "train_mse" in row:
-        losses = "MSE: train {train_mse:.4f}, validation {validation_mse:.4f}"
-    else:
-        losses = (
-            "-ELBO: train {train_negative_elbo:.1f}, validation {validation_negative_elbo:.1f} "
-            "= reconstruction {validation_reconstruction:.1f} + KL {validation_kl:.1f}"
-        )
-    return f"Epoch {row['epoch']}/{epochs}  {losses.format(**row)}; {row['active_latents']} active"
+def line(stretch: Stretch, row: Row, validation: Figures) -> str:
+    others = {name: value for name, value in terms(validation).items() if name != "loss"}
+    return (
+        f"{stretch.unit.capitalize()} {stretch.done}/{stretch.total}  "
+        f"loss {report.number(row['train_loss'])}, validation "
+        f"{report.number(row['validation_loss'])} ("
+        + ", ".join(f"{name} {report.number(value)}" for name, value in others.items())
+        + f"); {row['psnr']:.1f} dB; {row['active_latents']} active"
+    )
 
 
-def write_metrics(run: Run, history: list[dict[str, float]]) -> None:
-    write_atomically(run.metrics, csv_text([history[0], *(r.values() for r in history)]).encode())
+def write_metrics(run: Run, history: list[Row]) -> None:
+    columns = list(dict.fromkeys(name for row in history for name in row))
+    rows = [[row.get(name, "") for name in columns] for row in history]
+    with suppress(PermissionError):  # on Windows, while it is open in Excel
+        write_atomically(run.metrics, csv_text([columns, *rows]).encode())
 
 
 class Progress(tqdm):  # type: ignore[type-arg]
@@ -59,6 +54,6 @@ class Progress(tqdm):  # type: ignore[type-arg]
         rate = self.format_dict["rate"]
         if rate and time.monotonic() > self.written + 0.5:
             self.written = time.monotonic()
-            report = {"fraction": self.n / self.size, "seconds_left": (self.size - self.n) / rate}
+            state = {"fraction": self.n / self.size, "seconds_left": (self.size - self.n) / rate}
             with suppress(PermissionError):  # Windows will not replace a file that is being read
-                write_json(self.run.progress, report)
+                write_json(self.run.progress, state)

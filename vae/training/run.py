@@ -1,18 +1,21 @@
 """A run's folder: its settings and where each file lives. Free of torch."""
 
 import json
+import os
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from vae.config import RUN_MODEL, require_known_format
+from vae.config import NAMED_SETS, RUN_MODEL, require_known_format
 from vae.errors import InputError
-from vae.files import require_unused_folder, unused_path, write_atomically
-from vae.training.presets import Recipe
+from vae.files import LOCK, require_unused_folder, reserve, write_atomically
+from vae.migrations import settings_from_1
+from vae.records import Verdict
+from vae.training.recipe import Recipe
 
 RUNS = Path("runs")
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass
@@ -25,7 +28,11 @@ class Settings:
     data_dir: str = "data"
     device: str = "auto"
     threads: int | None = None  # sums are split among threads, so their number affects the bits
+    start_from: str | None = None  # a checkpoint
+    format_1: bool = False  # own data is read and split as it was for runs of that format
+    # Set when the run begins.
     fingerprint: int | None = None
+    home: str | None = None  # where the run's folder was
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,11 @@ class Run:
 
     @classmethod
     def new(cls, name: str, out: Path | None = None) -> "Run":
-        """Chooses or checks the folder, without making it yet."""
-        folder = out or unused_path(RUNS / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}")
-        require_unused_folder(folder, "Choose another --out, or --resume it.")
-        return cls(folder)
+        """Checks the folder `out`, or else reserves a new one."""
+        if out is None:
+            return cls(reserve(RUNS / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}", folder=True))
+        require_unused_folder(out, "Choose another --out, or --resume it.")
+        return cls(out)
 
     @property
     def model(self) -> Path:
@@ -53,6 +61,10 @@ class Run:
         return self.folder / "run.json"
 
     @property
+    def lock(self) -> Path:
+        return self.folder / LOCK
+
+    @property
     def metrics(self) -> Path:
         return self.folder / "metrics.csv"
 
@@ -61,11 +73,33 @@ class Run:
         return self.folder / "progress.json"
 
     @property
+    def verdict(self) -> Path:
+        return self.folder / "verdict.json"
+
+    @property
+    def found(self) -> Path:
+        return self.folder / "data.txt"
+
+    @property
     def examples(self) -> Path:
         return self.folder / "examples.npz"
 
-    def epoch_picture(self, epoch: int) -> Path:
-        return self.folder / "reconstructions" / f"epoch-{epoch:03}.png"
+    @property
+    def own_data(self) -> Path:
+        """A copy of data that came from memory."""
+        return self.folder / "data.npz"
+
+    @property
+    def reconstructions(self) -> Path:
+        return self.folder / "reconstructions"
+
+    def sheets(self) -> list[Path]:
+        """The reconstructions after each stretch, in order. Importance epochs follow steps."""
+        paths = self.reconstructions.glob("*-*.png")
+        return sorted(paths, key=lambda p: (p.name.startswith("epoch"), len(p.name), p.name))
+
+    def read_verdict(self) -> Verdict | None:
+        return json.loads(self.verdict.read_bytes()) if self.verdict.exists() else None
 
     def write_settings(self, settings: Settings) -> None:
         write_json(self.settings, {"format": FORMAT} | asdict(settings))
@@ -75,11 +109,28 @@ class Run:
             raise InputError(f"{self.folder} is not a run: it has no {self.settings.name}.")
         try:
             fields = json.loads(self.settings.read_bytes())
-            require_known_format(str(self.settings), fields.pop("format"), FORMAT)
-            return Settings(**fields | {"recipe": Recipe.from_json(fields["recipe"])})
-        except (json.JSONDecodeError, UnicodeError, KeyError, TypeError) as error:
+            require_known_format(str(self.settings), found := fields.pop("format"), FORMAT)
+            fields = settings_from_1(fields) if found == 1 else fields
+            settings = Settings(**fields | {"recipe": Recipe.from_json(fields["recipe"])})
+        except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{self.settings} is damaged.") from error
 
+        def follow(place: str) -> str:
+            """Where it is now, if it has moved along with the run."""
+            if place in NAMED_SETS or not settings.home or Path(place).exists():
+                return place
+            if Path(place).anchor != Path(settings.home).anchor:  # another drive
+                return place
+            moved = (self.folder / os.path.relpath(place, settings.home)).resolve()
+            return str(moved) if moved.exists() else place
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+        return replace(
+            settings,
+            dataset=follow(settings.dataset),
+            data_dir=follow(settings.data_dir),
+            start_from=settings.start_from and follow(settings.start_from),
+        )
+
+
+def write_json(path: Path, content: Any) -> None:
     write_atomically(path, json.dumps(content, indent=2).encode() + b"\n")

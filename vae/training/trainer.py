@@ -1,103 +1,134 @@
-"""Takes a run from its settings to its checkpoint, saving a resumable state after each epoch."""
+"""Takes a run from its settings to its verdict, saving a resumable state along the way."""
 
-import io
+import math
 import time
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import torch
 from filelock import FileLock, Timeout
+from torch import Tensor
 
-from vae import checkpoint, evaluation
-from vae.data.datasets import NAMED, Dataset, load_dataset
+from vae import checkpoint, report
+from vae.analysis import fidelity
+from vae.data.datasets import Dataset
 from vae.devices import choose_device, tune_cpu
-from vae.errors import InputError
-from vae.files import write_atomically
-from vae.models.model import VAE
-from vae.training import figures
+from vae.errors import InputError, TrainingFailed, require_choice
+from vae.evaluation import evaluate
+from vae.files import release
+from vae.interface import Model
+from vae.models.objectives import OBJECTIVES
+from vae.records import Verdict, failed, terms
+from vae.training import figures, start, verdict
 from vae.training.calibration import calibrate
-from vae.training.loop import new_model, require_finite, train_epoch
+from vae.training.loop import Scorer, train_stretch
 from vae.training.optimizer import Optimizer
-from vae.training.progress import Progress, epoch_line, epoch_row, loss_columns, write_metrics
-from vae.training.run import Run, Settings
+from vae.training.progress import Progress, line, new_row, write_metrics
+from vae.training.run import RUNS, Run, Settings, write_json
+from vae.training.schedule import schedule
+
+VALIDATED, TESTED = 2000, 10_000  # pictures, at most
 
 
-def train(run: Run, settings: Settings) -> VAE:
+def train(run: Run, settings: Settings, in_memory: Any = None) -> Model:
     """Starts the run, or continues it if `settings` are the ones it saved."""
-    if run.model.exists():
-        raise InputError(f"{run.folder} is already finished; its model is {run.model}.")
-    device = choose_device(settings.device)
-    tune_cpu(settings.threads)
-    data = load_dataset(settings.dataset, Path(settings.data_dir), settings.recipe.size)
-    for note in data.notes:
-        print(note)
-    run.epoch_picture(1).parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(run.folder / ".lock", blocking=False):
+        require_unfinished(run)
+        require_choice("--objective", settings.recipe.objective, OBJECTIVES)
+        device = choose_device(settings.device)
+        tune_cpu(settings.threads)
+        data = start.load_data(run, settings, in_memory)
+        print(*data.notes, sep="\n")
+        run.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(run.lock, blocking=False), torch.enable_grad():
             if settings.fingerprint is None:
-                begin(run, settings, data)
+                settings = start.begin(run, settings, data)
             elif settings.fingerprint != data.fingerprint():
                 raise InputError(f"The pictures in {settings.dataset} changed since the run began.")
-            return finish(run, settings, data, *run_epochs(run, settings, data, device))
+            print(f"Training {run.folder} ({device}): {settings.recipe.describe()}", flush=True)
+            return finish(run, settings, data, *fit(run, settings, data, device))
     except Timeout:
         raise InputError(f"Another process is training {run.folder}.") from None
+    finally:
+        if run.folder.parent == RUNS:  # a name that was reserved but never used
+            release(run.folder)
+            release(RUNS)
 
 
-def begin(run: Run, settings: Settings, data: Dataset) -> None:
-    if run.settings.exists():
-        raise InputError(f"{run.folder} already holds a run. Choose another --out.")
-    if settings.dataset not in NAMED:
-        # The app shows these. They stay out of the checkpoint, which is safe to share.
-        file, examples = io.BytesIO(), data.train[:2000]
-        np.savez(file, images=examples.images.numpy(), labels=examples.labels.numpy())
-        write_atomically(run.examples, file.getvalue())
-        settings = replace(settings, dataset=str(Path(settings.dataset).resolve()))
-    data_dir, threads = str(Path(settings.data_dir).resolve()), torch.get_num_threads()
-    run.write_settings(
-        replace(settings, data_dir=data_dir, threads=threads, fingerprint=data.fingerprint())
-    )
+def require_unfinished(run: Run) -> None:
+    if run.model.exists():
+        raise InputError(
+            f"{run.folder} is already finished; its model is {run.model}. "
+            "To train it further, use --start-from."
+        )
+    if (said := run.read_verdict()) and failed(said):
+        raise failure(said)
 
 
-def run_epochs(
-    run: Run, settings: Settings, data: Dataset, device: torch.device
-) -> tuple[VAE, torch.Tensor]:
-    """Returns the model, with a row for each epoch in its record, and every step's losses."""
-    recipe = settings.recipe
-    if run.state.exists():
-        model, saved = checkpoint.load_with_training(run.state)
-    else:
-        model, saved = new_model(recipe, data.domain, data.train.images), {}
-        model.record = {"preset": settings.preset, "recipe": asdict(recipe), "dataset": data.name}
-    optimizer = Optimizer(model.to(device), recipe)
-    steps = saved.pop("losses", torch.empty(0, 2))
+def fit(run: Run, settings: Settings, data: Dataset, device: torch.device) -> tuple[Model, Tensor]:
+    """Returns the model, with a row for each stretch in its record, and every step's loss."""
+    model, saved = start.first_model(run, settings, data)
+    optimizer = Optimizer(model.to(device), settings.recipe)
+    losses = saved.pop("losses", torch.empty(0))
     for name, tensor in saved.items():
         optimizer.tensors()[name].copy_(tensor)
-    history, images = model.record.setdefault("history", []), data.train.images.to(device)
-    size = "x".join(map(str, data.domain.shape))
-    print(f"Training {run.folder} on {len(images):,} pictures of {size} ({device})")
-    with Progress(run, len(history) * len(images), recipe.all_epochs * len(images)) as progress:
-        for epoch in range(len(history), recipe.all_epochs):
-            started = time.perf_counter()
-            losses = train_epoch(model, optimizer, recipe, images, epoch, progress.advance)
-            steps = torch.cat([steps, losses])
-            validation = evaluation.evaluate(model, data.validation.images, recipe.binarize)
-            require_finite(torch.tensor(list(loss_columns(validation).values())), recipe, epoch)
-            history.append(epoch_row(epoch + 1, losses, validation, time.perf_counter() - started))
-            figures.write_epoch(run, model, data, epoch + 1)
-            checkpoint.save(model, run.state, optimizer.tensors() | {"losses": steps})
+    history, images = model.record["history"], data.train.images.to(device)
+    stretches, held_out = schedule(settings.recipe, len(images)), data.validation.images[:VALIDATED]
+    sizes = [stretch.pictures for stretch in stretches]
+    with Progress(run, sum(sizes[: len(history)]), sum(sizes)) as progress:
+        for stretch in stretches[len(history) :]:
+            started, recipe = time.perf_counter(), stretch.recipe
+            training = train_stretch(model, optimizer, stretch, images, progress.advance)
+            losses = torch.cat([losses, training["loss"]])
+            score = Scorer(recipe, len(held_out))
+            validation = evaluate(model, held_out, recipe.binarize, score=score)
+            if not math.isfinite(sum(terms(validation).values(), float(losses.mean()))):
+                how = f"by {stretch.unit} {stretch.done}: the loss is no longer a number"
+                conclude(run, verdict.diverged(settings.recipe, how))
+            epoch = sum(sizes[: len(history) + 1]) / len(images)
+            psnr = fidelity.model_psnr(model, held_out[:256])
+            history.append(
+                new_row(epoch, training, validation, psnr, time.perf_counter() - started)
+            )
+            figures.write_sheet(run, model, data, f"{stretch.unit}-{stretch.done:03}")
+            resumable = optimizer.tensors() | {"losses": losses}
+            checkpoint.write(run.state, replace(model.to_checkpoint(), training=resumable))
             write_metrics(run, history)
-            progress.write(epoch_line(history[-1], recipe.all_epochs))
-    return model.cpu().eval().requires_grad_(False), steps
+            progress.write(line(stretch, history[-1], validation))
+    return model.cpu().eval().requires_grad_(False), losses
 
 
-def finish(run: Run, settings: Settings, data: Dataset, model: VAE, steps: torch.Tensor) -> VAE:
-    history = model.record.pop("history")  # its timings would make equal runs' files differ
-    calibrate(model, data, settings.recipe.seed)
-    test = evaluation.evaluate(model, data.test.images, settings.recipe.binarize)
-    model.record["test"] = test
+def finish(run: Run, settings: Settings, data: Dataset, model: Model, losses: Tensor) -> Model:
+    recipe = settings.recipe
+    history, model.record["history"] = model.record["history"], []
     write_metrics(run, history)
-    figures.write_final(run, model, data, history, steps)
-    checkpoint.save(model, run.model)
-    print(f"\n{evaluation.report(test, data.name)}\nSaved {run.model}")
+    figures.write_curves(run, history, losses)
+    first, last = float(losses[0]), history[-1]["train_loss"]
+    if last > first + max(abs(first), model.offset.numel()):
+        conclude(run, verdict.diverged(recipe, f"as its loss rose from {first:.4g} to {last:.4g}"))
+    calibrate(model, data, recipe.seed)
+    held_out = data.test.images[:TESTED]
+    test = evaluate(model, held_out, recipe.binarize, score=Scorer(recipe, len(held_out)))
+    # It depends on beta and the like, so it would invite wrong comparisons.
+    del test["loss"]  # type: ignore[typeddict-item]
+    print(report.block(f"\nTest split of {data.name}: {report.protocol(test)}", report.table(test)))
+    measured = fidelity.measure(model, data.train.images, held_out)
+    said = verdict.judge(settings, len(losses), test, measured)
+    heading = f"PSNR of {measured['pictures']:,} test pictures; higher is better"
+    print(report.block(heading, report.fidelity_table(said)))
+    model.record.update({"test": test, "verdict": said})
+    figures.write_pictures(run, model, data)
+    conclude(run, said)
+    model.save(run.model)
+    print(said["summary"], *said["remarks"], f"Saved {run.model}", sep="\n")
     return model
+
+
+def conclude(run: Run, said: Verdict) -> None:
+    write_json(run.verdict, said)
+    if failed(said):
+        raise failure(said)
+
+
+def failure(said: Verdict) -> TrainingFailed:
+    return TrainingFailed(" ".join([said["summary"], *said["remarks"]]))

@@ -5,12 +5,13 @@ from functools import lru_cache
 
 import streamlit as st
 
-from vae import evaluation, sheets
-from vae.app import catalog, visitor, wire
-from vae.app.catalog import Entry
+from vae import report, sheets
+from vae.app import catalog, visitor
 from vae.app.component import live
 from vae.app.views import widgets
-from vae.app.wire import Json
+from vae.live import wire
+from vae.live.subject import Subject
+from vae.live.wire import Json
 
 LESSONS = {
     "Autoencoder or VAE": (
@@ -57,25 +58,25 @@ def show() -> None:
     if len(chosen) < 2:
         st.info("Choose two to four models.")
         return
-    entries = [catalog.get(name) for name in chosen]
-    picture, canvas = me.canvas(entries[0])
+    subjects = [catalog.get(name) for name in chosen]
+    picture, canvas = me.canvas(subjects[0])
     scene = {
         "picture": picture,
         "models": [
-            card(entry) | {"name": name} for name, entry in zip(chosen, entries, strict=True)
+            card(subject) | {"name": name} for name, subject in zip(chosen, subjects, strict=True)
         ],
         "lesson": LESSONS[state.lesson][1] if state.lesson else "",
     }
     views = [widgets.drawing_view("copy", name, me) for name in chosen]
     live("compare", scene, views, canvas, me.keep_canvas)
-    figures(dict(zip(chosen, entries, strict=True)))
+    figures(dict(zip(chosen, subjects, strict=True)))
 
 
 @lru_cache(maxsize=16)
-def card(entry: Entry) -> Json:
-    model = entry.model
-    beta = model.record.get("recipe", {}).get("beta", 1)
-    kind = f"beta {beta:g}" if model.architecture.variational else "not variational"
+def card(subject: Subject) -> Json:
+    model = subject.model
+    beta = model.record["recipe"].get("beta", 1)
+    kind = f"beta {beta:g}" if model.variational else "not variational"
     samples = {
         source: wire.data_url(sheets.grid(model.sample(8, seed=0, source=source), 4))
         for source in ("fitted", "normal")
@@ -83,15 +84,15 @@ def card(entry: Entry) -> Json:
     return {"about": f"{model.latents} latents, {kind}"} | samples
 
 
-def figures(entries: dict[str, Entry]) -> None:
+def figures(subjects: dict[str, Subject]) -> None:
     """One table for each protocol, so that unlike figures never share a column."""
     tables: dict[str, list[Json]] = defaultdict(list)
-    for name, entry in entries.items():
-        record, (_, height, width) = entry.model.record, entry.model.domain.shape
-        if test := record.get("test"):
+    for name, subject in subjects.items():
+        record, (_, height, width) = subject.model.record, subject.model.domain.shape
+        if test := record["test"]:
             data = f"the data of {name}" if record["dataset"] == "custom" else record["dataset"]
-            protocol = f"Test split of {data} at {width}×{height}: {evaluation.protocol(test)}"
-            tables[protocol].append({"Model": widgets.plain(name)} | evaluation.table(test))
+            protocol = f"Test split of {data} at {width}×{height}: {report.protocol(test)}"
+            tables[protocol].append({"Model": widgets.plain(name)} | report.table(test))
     st.subheader("Figures", anchor=False)
     if len(tables) > 1:
         st.markdown("These were measured in different ways. Compare only within a table.")

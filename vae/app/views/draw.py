@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from vae.app.catalog import Entry
 from vae.app.component import live
 from vae.app.views import widgets
 from vae.app.visitor import Visitor
 from vae.errors import InputError
+from vae.live import scenes
+from vae.live.subject import Subject
 from vae.pictures.reading import open_picture
 
 ELBO = r"""
@@ -17,38 +18,30 @@ ELBO = r"""
 
 
 def show() -> None:
-    me, entry = widgets.heading_with_model(
+    me, subject = widgets.heading_with_model(
         "Draw",
         "The encoder squeezes your drawing into a few numbers. "
         "The decoder paints it again from those alone.",
     )
-    model, notice = entry.model, st.container()
+    model, notice = subject.model, st.container()
     try:
         view = widgets.drawing_view("draw", me.model, me)
     except InputError as error:
         notice.error(widgets.plain(str(error)))
         view = {"view": "draw", "model": me.model}
-    picture, state = me.canvas(entry)
-    order = model.summary.ranking()
-    scene = {
-        "picture": picture,
-        "size": "{2}×{1}".format(*model.domain.shape),
-        "order": order.tolist(),
-        "reach": float(model.summary.bounds.abs().max().clamp(min=1e-3)),
-        "variational": model.architecture.variational,
-        "subjects": "digits" if model.domain.kind == "digits" else "pictures",
-    }
+    picture, state = me.canvas(subject)
+    scene = scenes.draw(subject, picture)
     state |= {"random": me.controls.get("random", False), "seed": 0}
     [frame] = live("draw", scene, [view], state, me.keep_canvas)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Example", icon=":material/shuffle:", on_click=next_example, args=(me,))
-        picture_input(me, entry, notice)
+        picture_input(me, subject, notice)
         if "mean" in frame:
             widgets.download_code(**{key: frame[key] for key in ("mean", "std") if key in frame})
         if me.picture is not None and model.domain.kind != "custom":
             st.session_state.clean = me.clean
             st.toggle("Clean up the picture", key="clean", on_change=switch_clean_up, args=(me,))
-    explain(entry)
+    explain(subject)
 
 
 def next_example(me: Visitor) -> None:
@@ -60,12 +53,12 @@ def switch_clean_up(me: Visitor) -> None:
     me.codes.clear()
 
 
-def picture_input(me: Visitor, entry: Entry, notice: st.delta_generator.DeltaGenerator) -> None:
+def picture_input(me: Visitor, subject: Subject, notice: st.delta_generator.DeltaGenerator) -> None:
     def take(key: str) -> None:
         if file := st.session_state[key]:
             try:
                 picture = open_picture(file)
-                entry.model.prepare(picture, me.clean)  # a bad picture must not cost the drawing
+                subject.model.prepare(picture, me.clean)  # a bad picture must not cost the drawing
                 me.replace_drawing(picture=picture)
             except InputError as error:
                 st.session_state.refusal = f"{file.name}: {error}"
@@ -79,9 +72,9 @@ def picture_input(me: Visitor, entry: Entry, notice: st.delta_generator.DeltaGen
             st.camera_input("Hold it up to the camera", "camera", on_change=take, args=("camera",))
 
 
-def explain(entry: Entry) -> None:
+def explain(subject: Subject) -> None:
     with st.expander("What the numbers mean"):
-        if entry.model.architecture.variational:
+        if subject.model.variational:
             st.markdown("Training lowers the sum of the two costs: the negative ELBO.")
             st.latex(ELBO)
             st.markdown(

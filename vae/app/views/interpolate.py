@@ -5,28 +5,28 @@ import torch
 from torch import Tensor
 
 from vae import sheets
-from vae.app import wire
-from vae.app.catalog import Entry
 from vae.app.component import live
 from vae.app.views import widgets
 from vae.app.visitor import Visitor
-from vae.app.wire import Json
+from vae.live import wire
+from vae.live.subject import Subject
+from vae.live.wire import Json
 from vae.models.geometry import path_between
 
 FILM, GIF_FRAMES = 11, 30
 
 
 def show() -> None:
-    me, entry = widgets.heading_with_model(
+    me, subject = widgets.heading_with_model(
         "Interpolate",
         "A path through latent space bends one shape into the other. "
         "Mixing the pixels only lays one over the other.",
     )
     left, middle, right = st.columns([2, 1.3, 2], vertical_alignment="bottom")
     with left:
-        first, start = choose_end("From", me, entry, default=0)
+        first, start = choose_end("From", me, subject, default=0)
     with right:
-        last, end = choose_end("To", me, entry, default=-2)
+        last, end = choose_end("To", me, subject, default=-2)
     path = middle.segmented_control(
         "Path",
         ["Linear", "Spherical"],
@@ -40,7 +40,9 @@ def show() -> None:
     spherical, ends = path == "Spherical", torch.cat([first, last])
 
     def film(steps: int) -> Tensor:
-        return entry.model.decode(path_between(start, end, torch.linspace(0, 1, steps), spherical))
+        return subject.model.decode(
+            path_between(start, end, torch.linspace(0, 1, steps), spherical)
+        )
 
     def animation() -> bytes:
         frames = [sheets.grid(image[None], scale=8) for image in film(GIF_FRAMES)]
@@ -63,10 +65,10 @@ def show() -> None:
         )
 
 
-def choose_end(side: str, me: Visitor, entry: Entry, default: int) -> tuple[Tensor, Tensor]:
+def choose_end(side: str, me: Visitor, subject: Subject, default: int) -> tuple[Tensor, Tensor]:
     """The chosen picture, (1, C, H, W), and its code."""
-    model = entry.model
-    examples = {f"Example: {name}": i for i, name in enumerate(model.domain.classes)}
+    model = subject.model
+    examples = {f"Example: {name}": i for name, i in subject.classes.items()}
     options = ["Your drawing", "Your Explore code", "A sample", *(examples or ["An example"])]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"{side}-{model.domain.classes}"
@@ -83,15 +85,15 @@ def choose_end(side: str, me: Visitor, entry: Entry, default: int) -> tuple[Tens
         z = (
             model.sample_codes(1, number)
             if choice == "A sample"
-            else torch.tensor([me.code(entry).z])
+            else torch.tensor([me.code(subject).z])
         )
         return model.decode(z), z[0]
     x = (
-        me.drawing(entry)
+        me.drawing(subject)
         if choice == "Your drawing"
-        else entry.example(number, examples.get(choice))
+        else subject.example(number, examples.get(choice))
     )
     if x is None:
         st.caption("The canvas is empty, so this is an example.")
-        x = entry.example(number)
+        x = subject.example(number)
     return x, model.encode(x)[0][0]

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from vae import sheets
-from vae.app import wire
 from vae.app.component import live
 from vae.app.views import widgets
-from vae.app.wire import Json
 from vae.config import MAX_SEED, Source
+from vae.live import wire
+from vae.live.wire import Json
 
 SOURCES: dict[Source, tuple[str, str]] = {
     "fitted": (
@@ -29,10 +29,10 @@ SOURCES: dict[Source, tuple[str, str]] = {
 
 
 def show() -> None:
-    me, entry = widgets.heading_with_model(
+    me, subject = widgets.heading_with_model(
         "Sample", "The decoder turns random codes into new pictures. Click one to explore it."
     )
-    model, lasting = entry.model, widgets.LASTING
+    model, lasting = subject.model, widgets.LASTING
     pictures, controls = st.columns([5, 2], gap="medium")
     with controls:
         learned = model.architecture.prior == "learned"
@@ -71,10 +71,10 @@ def show() -> None:
         images, columns = model.decode(z), 4 if count <= 8 else 8 if count <= 64 else 16
         with st.container(horizontal=True):
             widgets.download_png("PNG", "samples.png", lambda: sheets.grid(images, columns, 4, 1))
-            widgets.share_link(me, entry)
+            widgets.share_link(me, subject)
 
     def open_in_explore(state: Json) -> None:
-        me.explore(entry, z[state["chosen"] % count])
+        me.explore(subject, z[state["chosen"] % count])
         st.session_state.go_to = "Explore"
 
     with pictures:

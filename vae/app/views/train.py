@@ -6,11 +6,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from vae import evaluation
+from vae import report
 from vae.app import access, catalog, jobs, visitor
 from vae.app.views import widgets
 from vae.config import MAX_LATENTS
 from vae.errors import InputError
+from vae.records import failed
 from vae.training.presets import PRESETS
 from vae.training.run import RUNS, Run
 
@@ -97,9 +98,9 @@ def watch(run: Run, was_busy: bool) -> None:
     )
     if history:
         curves(history)
-        picture = run.epoch_picture(len(history))
-        if picture.exists():
-            caption = f"Pictures and their reconstructions after epoch {len(history)}"
+        for picture in run.sheets()[-1:]:
+            unit, number = picture.stem.split("-")
+            caption = f"Pictures and their reconstructions after {unit} {int(number)}"
             st.image(picture.read_bytes(), caption)
 
 
@@ -107,13 +108,16 @@ def progress(run: Run) -> None:
     if not run.progress.exists():
         st.progress(0, "Loading the data…")
         return
-    report = json.loads(run.progress.read_bytes())
-    minutes, seconds = divmod(round(report["seconds_left"]), 60)
-    st.progress(report["fraction"], f"{report['fraction']:.0%}, about {minutes}:{seconds:02} left")
+    state = json.loads(run.progress.read_bytes())
+    minutes, seconds = divmod(round(state["seconds_left"]), 60)
+    st.progress(state["fraction"], f"{state['fraction']:.0%}, about {minutes}:{seconds:02} left")
 
 
 def stopped(run: Run) -> None:
     error = jobs.current and jobs.current.run == run and jobs.current.error()
+    if (said := run.read_verdict()) and failed(said):
+        st.error(widgets.plain(" ".join([said["summary"], *said["remarks"]])))
+        return
     if error:
         st.error(widgets.plain(error))
     else:
@@ -126,14 +130,16 @@ def stopped(run: Run) -> None:
 def finished(run: Run) -> None:
     name = catalog.run_name(run.folder)
     try:
-        test = catalog.get(name).model.record["test"]
+        record = catalog.get(name).model.record
     except InputError as error:
         st.error(widgets.plain(str(error)))
         return
-    figures = ", ".join(f"{key} {value}" for key, value in evaluation.table(test).items())
-    st.success(f"Finished. {figures}. Test split: {evaluation.protocol(test)}.")
-    if warning := evaluation.collapse_warning(test):
-        st.warning(widgets.plain(warning))
+    if said := record["verdict"]:
+        tell = st.success if said["outcome"] == "learned" else st.warning
+        tell(widgets.plain(" ".join(["Finished.", said["summary"], *said["remarks"]])))
+    if test := record["test"]:
+        figures = ", ".join(f"{key} {value}" for key, value in report.table(test).items())
+        st.caption(widgets.plain(f"Test split ({report.protocol(test)}): {figures}."))
     with st.container(horizontal=True):
         if st.button("Draw with this model", type="primary"):
             visitor.current().model, st.session_state.go_to = name, "Draw"
@@ -142,9 +148,11 @@ def finished(run: Run) -> None:
 
 
 def curves(history: list[dict[str, str]]) -> None:
-    key, title = ("mse", "MSE") if "train_mse" in history[0] else ("negative_elbo", "−ELBO, nats")
+    # The first term of a run is the one that it minimises.
+    key = next(name for name in history[0] if name.startswith("train_")).removeprefix("train_")
+    title = report.title(key)
     values = [
-        {"Epoch": int(row["epoch"]), "split": split, "loss": float(row[f"{split}_{key}"])}
+        {"Epoch": float(row["epoch"]), "split": split, "loss": float(row[f"{split}_{key}"])}
         for row in history
         for split in ("train", "validation")
     ]

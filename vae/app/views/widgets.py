@@ -8,11 +8,12 @@ import streamlit as st
 from PIL import Image
 
 from vae import sheets
-from vae.app import catalog, visitor, wire
-from vae.app.catalog import Entry
+from vae.app import catalog, visitor
 from vae.app.visitor import Visitor
-from vae.app.wire import Json
 from vae.files import csv_text
+from vae.live import wire
+from vae.live.subject import Subject
+from vae.live.wire import Json
 
 LASTING: dict[str, Any] = {"persist_state": "session"}  # a widget keeps its value across pages
 
@@ -28,7 +29,7 @@ def heading(title: str, sentence: str) -> None:
         st.markdown(sentence)
 
 
-def heading_with_model(title: str, sentence: str) -> tuple[Visitor, Entry]:
+def heading_with_model(title: str, sentence: str) -> tuple[Visitor, Subject]:
     left, right = st.columns([3, 1], vertical_alignment="center")
     with left:
         heading(title, sentence)
@@ -42,8 +43,8 @@ def heading_with_model(title: str, sentence: str) -> tuple[Visitor, Entry]:
 
 def drawing_view(view: str, name: str, me: Visitor) -> Json:
     """Asks for the drawing as the model `name` sees it."""
-    entry, request = catalog.get(name), {"view": view, "model": name}
-    image = me.given_image(entry)
+    subject, request = catalog.get(name), {"view": view, "model": name}
+    image = me.given_image(subject)
     return request if image is None else request | {"image": wire.pack(image)[0]}
 
 
@@ -62,7 +63,7 @@ def download_code(**columns: list[float]) -> None:
     download("Code as CSV", "latent-code.csv", lambda: csv_text(table))
 
 
-def share_link(me: Visitor, entry: Entry) -> None:
+def share_link(me: Visitor, subject: Subject) -> None:
     with st.popover("Link", icon=":material/link:"):
         st.caption("Opens this model, latent code and seed.")
-        st.code(me.link(entry), language=None, wrap_lines=True)
+        st.code(me.link(subject), language=None, wrap_lines=True)

@@ -1,4 +1,8 @@
-// Joins a page's module to Streamlit and the socket. ../component.py is the other half.
+// Runs one page's module for any host.
+//
+// The host passes in its transport:
+//   request(compose): sends compose()'s message when it can, and calls back with the frames;
+//   keep(gesture): hands a finished gesture to Python, which answers through receive().
 //
 // A module is a function (root, live) that builds its elements and returns
 //   show(scene, input): adopt what Python sent;  paint(frames, input): paint a reply.
@@ -10,26 +14,23 @@ import draw from "./draw.js";
 import explore from "./explore.js";
 import interpolate from "./interpolate.js";
 import sample from "./sample.js";
-import { request } from "./socket.js";
 
 const PAGES = { compare, draw, explore, interpolate, sample };
-const mounted = new WeakMap();
 
-class Live {
+export class Live {
   moving = false;
   epoch = 0; // replies to input that Python has since replaced are dropped
 
-  constructor(parent, data) {
+  constructor(parent, data, transport) {
+    this.transport = transport;
     this.root = element("div", { className: `live ${data.page}` });
     this.stamp = data.stamp;
     parent.append(this.root);
     this.page = PAGES[data.page](this.root, this);
   }
 
-  // Runs on every Streamlit rerun that changes the data.
-  receive({ data, setStateValue }) {
-    this.setStateValue = setStateValue;
-    // While the hand is ahead of Python, another rerun is still to come.
+  receive(data) {
+    // While the hand is ahead of Python, another answer is still to come.
     if (this.moving || (data.stamp ?? 0) < this.stamp) return;
     this.epoch++;
     this.views = data.views;
@@ -39,7 +40,7 @@ class Live {
   }
 
   refresh() {
-    request(() => {
+    this.transport.request(() => {
       const { epoch } = this;
       const sent = { ...this.input };
       const onReply = (frames) => epoch === this.epoch && this.page.paint(frames, sent);
@@ -55,7 +56,7 @@ class Live {
   finish() {
     this.moving = false;
     this.stamp = Math.max(Date.now(), this.stamp + 1);
-    this.setStateValue("gesture", { stamp: this.stamp, input: structuredClone(this.input) });
+    this.transport.keep({ stamp: this.stamp, input: structuredClone(this.input) });
   }
 
   // For a click: a gesture that ends as it begins.
@@ -64,10 +65,4 @@ class Live {
     this.refresh();
     this.finish();
   }
-}
-
-export default function (component) {
-  const parent = component.parentElement;
-  if (!mounted.has(parent)) mounted.set(parent, new Live(parent, component.data));
-  mounted.get(parent).receive(component);
 }

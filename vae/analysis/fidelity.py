@@ -1,0 +1,48 @@
+"""How faithful reconstructions are, beside the mean picture and principal components."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from vae.evaluation import measuring
+from vae.interface import Model
+from vae.pictures.pixels import to_pixels
+from vae.records import Fidelity
+
+FITTED, MEASURED = 4000, 2000  # pictures; more change the figures by under a tenth of a decibel
+
+
+def psnr(x: Tensor, copy: Tensor) -> float:
+    """In dB, from the mean squared error over all pixels. Each 3 dB halves that error."""
+    return -10 * math.log10(max(float((x - copy).square().mean()), 1e-10))
+
+
+def model_psnr(model: Model, images: Tensor) -> float:
+    """Of decoding the posterior mean, for `images` as bytes."""
+    x = to_pixels(images.to(model.device))
+    with measuring(model):
+        mean = model.encode(x).mean
+        return psnr(x, model.decode(mean)) if mean.isfinite().all() else math.nan
+
+
+def principal_axes(rows: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Up to `count` axes of centred rows, (pixels, count), and the variance along each."""
+    count = max(1, min(count, len(rows) - 1, rows.shape[1]))
+    _, lengths, axes = torch.svd_lowrank(rows, min(count + 16, *rows.shape))
+    return axes[:, :count], lengths[:count].square() / len(rows)
+
+
+def measure(model: Model, train: Tensor, held_out: Tensor) -> Fidelity:
+    rows, x = to_pixels(train[:FITTED]).flatten(1), to_pixels(held_out[:MEASURED]).flatten(1)
+    mean = rows.mean(0)
+    with measuring(model):
+        axes, _ = principal_axes(rows.sub_(mean), model.latents)
+    return Fidelity(
+        pictures=len(x),
+        model=model_psnr(model, held_out[:MEASURED]),
+        mean_picture=psnr(x, mean),
+        pca=psnr(x, (mean + (x - mean) @ axes @ axes.T).clamp(0, 1)),
+        components=axes.shape[1],
+        on_training=model_psnr(model, train[:500]),
+    )

@@ -1,0 +1,148 @@
+"""A model as people use it: the method of `models/model.py`, with checked input and a file."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from vae import checkpoint
+from vae.analysis import anomaly
+from vae.config import MAX_SAMPLES, Architecture, Domain
+from vae.devices import BATCH, seeded
+from vae.errors import InputError, require_range
+from vae.models.geometry import path_between
+from vae.models.likelihoods import LIKELIHOODS
+from vae.models.mixture import Mixture
+from vae.models.model import VAE, Pass
+from vae.models.networks import NETWORKS
+from vae.models.posterior import Posterior
+from vae.models.priors import PRIORS
+from vae.models.summary import Summary
+from vae.pictures import prepare
+from vae.pictures.reading import Picture
+from vae.pictures.strokes import Strokes
+from vae.records import new_record
+from vae.sampling import sample_codes
+
+
+class Model(VAE):
+    def __init__(self, architecture: Architecture, domain: Domain) -> None:
+        if architecture.network not in NETWORKS:
+            raise InputError(
+                f"The network {architecture.network!r:.40} is not built in. Add the function that "
+                "builds it to vae.models.networks.NETWORKS first."
+            )
+        latents, variational = architecture.latents, architecture.variational
+        outputs = 2 * latents if variational else latents
+        super().__init__(
+            *NETWORKS[architecture.network](architecture, domain.shape, outputs),
+            LIKELIHOODS[architecture.likelihood](),
+            PRIORS[architecture.prior](latents),
+            domain.shape,
+            variational,
+        )
+        self.architecture, self.domain, self.record = architecture, domain, new_record()
+        # Filled in when training ends.
+        self.mixture = Mixture(latents, len(domain.classes))
+        self.summary = Summary(latents)
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        """On the CPU, ready for inference."""
+        saved = checkpoint.read(path)
+        with checkpoint.blaming(path):
+            return cls.from_checkpoint(saved).eval().requires_grad_(False)
+
+    @classmethod
+    def from_checkpoint(cls, saved: checkpoint.Checkpoint) -> "Model":
+        with seeded(0):  # building draws weights, which must not move the caller's seed
+            model = cls(saved.architecture, saved.domain)
+        model.load_state_dict(saved.tensors)
+        model.record = saved.record
+        return model
+
+    def to_checkpoint(self) -> checkpoint.Checkpoint:
+        return checkpoint.Checkpoint(self.architecture, self.domain, self.record, self.state_dict())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes one file, which `vae.load` opens anywhere."""
+        path = Path(path).expanduser()
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give a file name, such as mine.safetensors.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        checkpoint.write(path, self.to_checkpoint())
+
+    @property
+    def device(self) -> torch.device:
+        return self.offset.device
+
+    def forward(self, x: Tensor, noise: Tensor | None = None, q: Posterior | None = None) -> Pass:
+        """One pass with one draw. With `q` or in training, x is trusted, as checks take time."""
+        return super().forward(x if q or self.training else self.checked_images(x), noise, q)
+
+    def prepare(self, picture: Picture, clean: bool = True) -> Tensor:
+        """A path, open file, PIL image or array, or a list of them, as (N, C, H, W) in [0, 1]."""
+        return prepare.from_picture(picture, self.domain, clean).to(self.device)
+
+    def prepare_strokes(self, strokes: Strokes) -> Tensor:
+        """Pen strokes, each a list of (x, y) in any units with y down, as model input."""
+        return prepare.from_strokes(strokes, self.domain).to(self.device)
+
+    def encode(self, x: Tensor) -> Posterior:
+        """The mean and log variance (None for an autoencoder), (N, latents) each."""
+        return Posterior.join(map(self.posterior, self.checked_images(x).split(BATCH)))
+
+    def decode(self, z: Tensor) -> Tensor:
+        """Pixel means, (N, C, H, W) in [0, 1]."""
+        z = self.checked(z, "Latent codes", (self.latents,))
+        return torch.cat([self.logits(part).sigmoid() for part in z.split(BATCH)])
+
+    def reconstruct(self, x: Tensor) -> Tensor:
+        """Decodes the posterior mean, so it is repeatable."""
+        return self.decode(self.encode(x).mean)
+
+    def interpolate(
+        self, x: Tensor, other: Tensor, steps: int = 10, spherical: bool = False
+    ) -> Tensor:
+        """The way from one image to another through latent space, (steps, C, H, W)."""
+        require_range("steps", steps, 2, MAX_SAMPLES)
+        start, end = self.encode(x).mean, self.encode(other).mean
+        if len(start) != 1 or len(end) != 1:
+            raise InputError("interpolate takes one image at each end, such as images[:1].")
+        return self.decode(path_between(start[0], end[0], torch.linspace(0, 1, steps), spherical))
+
+    def sample(self, count: int, seed: int | None = None, **options: Any) -> Tensor:
+        """New images, (count, C, H, W). The options are those of `sample_codes`."""
+        return self.decode(self.sample_codes(count, seed, **options))
+
+    sample_codes = sample_codes
+
+    def classify(self, x: Tensor) -> Tensor:
+        """The chance of each of `domain.classes`, (N, classes), read from the code alone."""
+        if not self.domain.classes:
+            raise InputError("This model was trained without labels, so it knows no classes.")
+        return self.mixture.log_joint(self.encode(x).mean).softmax(1)
+
+    def unusual(self, x: Tensor) -> Tensor:
+        """The percentage of held-out pictures that are more ordinary than each of these, (N,)."""
+        return anomaly.percentile(self, anomaly.anomaly_scores(self, x))
+
+    def checked_images(self, x: Tensor) -> Tensor:
+        x = self.checked(x, "Images", self.domain.shape)
+        if len(x) and (x.min() < -1e-3 or x.max() > 1.001):
+            raise InputError("Pixels must be between 0 and 1. Divide bytes by 255.")
+        return x
+
+    def checked(self, values: Tensor, what: str, shape: tuple[int, ...]) -> Tensor:
+        wanted = f"{what} must be a tensor of shape (N, {', '.join(map(str, shape))})"
+        try:
+            values = torch.as_tensor(values, dtype=torch.float32, device=self.device)
+        except (TypeError, ValueError, RuntimeError):
+            raise InputError(f"{wanted}, not a {type(values).__name__}.") from None
+        if values.shape[1:] != shape:
+            raise InputError(f"{wanted}, not {tuple(values.shape)}.")
+        if not values.isfinite().all():
+            raise InputError(f"{what} must be finite, but hold NaN or infinity.")
+        return values

@@ -1,0 +1,148 @@
+"""From a gesture's input to what the page paints. Every host and transport calls this.
+
+Each view has a function that reads one request, and one that renders a batch of what was read.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from vae.analysis.anomaly import percentile, score_of_pass
+from vae.analysis.traits import NAMES
+from vae.config import MAX_SEED
+from vae.devices import has_bfloat16
+from vae.errors import InputError, require_range
+from vae.live.subject import Subject
+from vae.live.wire import Json, numbers, pack, rounded, strokes, unpack
+from vae.models.geometry import path_between
+from vae.models.objectives import costs
+
+LOST = torch.tensor([0.95, 0.55, 0.15])[:, None, None]  # orange and blue suit colour-blind eyes
+ADDED = torch.tensor([0.3, 0.6, 1.0])[:, None, None]
+CROWD = 8  # from this many pens at once, speed matters more than a grey level or two
+
+
+def answer(requests: Sequence[Json | InputError], find: Callable[[str], Subject]) -> list[Json]:
+    """A frame or an error for each request. Those for the same view and model share one pass."""
+    replies: list[Json] = [{"error": "The server could not answer."}] * len(requests)
+    groups: dict[tuple[str, Subject], dict[int, Any]] = defaultdict(dict)
+    with torch.inference_mode():
+        for i, request in enumerate(requests):
+            try:
+                if isinstance(request, InputError):
+                    raise request
+                subject = find(request["model"])
+                item = VIEWS[request["view"]][0](subject, request)
+                groups[request["view"], subject][i] = item
+            except InputError as error:
+                replies[i] = {"error": str(error)}
+            except Exception:  # any other shape of nonsense; nobody else's request may suffer
+                replies[i] = {"error": "The request is malformed."}
+        for (view, subject), items in groups.items():
+            try:
+                for i, frame in zip(items, VIEWS[view][1](subject, [*items.values()]), strict=True):
+                    replies[i] = frame
+            except Exception:
+                logging.exception("Rendering %s failed", view)
+    return replies
+
+
+def read_drawing(subject: Subject, request: Json) -> tuple[Tensor, int | None]:
+    """The model's input, and a seed if the code is to be a random draw."""
+    seed = request["seed"] if request.get("random") else None
+    require_range("The seed", seed or 0, 0, MAX_SEED)
+    if request.get("given") and "image" in request:
+        return unpack(request["image"], subject.model.domain.shape), seed
+    return subject.model.prepare_strokes(strokes(request["strokes"]))[0], seed
+
+
+def render_copies(subject: Subject, items: list[tuple[Tensor, int | None]]) -> list[Json]:
+    x = torch.stack([image for image, _ in items])
+    return [{"image": image} for image in pack(subject.model.reconstruct(x))]
+
+
+def render_passes(subject: Subject, items: list[tuple[Tensor, int | None]]) -> list[Json]:
+    """Every stage of the pass from input to reconstruction."""
+    model, x = subject.model, torch.stack([image for image, _ in items])
+    with torch.autocast("cpu", torch.bfloat16, enabled=len(x) >= CROWD and has_bfloat16(x.device)):
+        q = model.posterior(x)
+        logits = model.logits(q.mean)
+    unusual = percentile(model, score_of_pass(model, x, q.mean, logits))
+    noise = torch.zeros_like(q.mean)
+    for i, (_, seed) in enumerate(items):
+        if seed is not None:
+            noise[i].normal_(generator=torch.Generator().manual_seed(seed))
+    step = model(x, noise, q)
+    change = (x - step.image).mean(1, keepdim=True) * (-1 if model.domain.light_background else 1)
+    change = (2 * change).clamp(-1, 1)  # a good model's errors are too faint to see
+    columns = {
+        "seen": pack(x),
+        "image": pack(step.image),
+        "difference": pack(change.relu() * LOST + (-change).relu() * ADDED),
+        "mean": rounded(q.mean),
+        "std": rounded(q.std),
+        "z": rounded(step.z),
+        "unusual": unusual.tolist(),
+        **{name: rounded(term) for name, term in costs(model, step).items()},
+    }
+    if model.domain.classes:
+        labels = model.mixture.log_joint(q.mean).argmax(1).tolist()
+        columns["label"] = [model.domain.classes[i] for i in labels]
+    return rows(columns)
+
+
+def read_code(subject: Subject, request: Json) -> Tensor:
+    """The code `z` after each of `moves`: a latent, a named trait or the map set to a value."""
+    z = numbers(request["z"], subject.model.latents)
+    moves = request.get("moves", [])
+    require_range("The number of moves", len(moves), 0, 32)
+    for move in moves:
+        if move["control"] == "map" and subject.map:
+            z = subject.map.codes_at(numbers(move["value"], 2)[None])[0]
+        elif move["control"] in NAMES and subject.traits:
+            z = subject.traits.set(z, NAMES.index(move["control"]), float(numbers(move["value"])))
+        else:
+            require_range("The control", move["control"], 0, len(z) - 1)
+            z[move["control"]] = numbers(move["value"])
+    return z
+
+
+def render_codes(subject: Subject, items: list[Tensor]) -> list[Json]:
+    z = torch.stack(items)
+    columns = {"image": pack(subject.model.decode(z)), "z": rounded(z)}
+    if subject.map:
+        columns["place"] = rounded(z @ subject.map.projection)
+    if subject.traits:
+        columns["traits"] = rounded(subject.traits.read(z))
+    return rows(columns)
+
+
+def read_blend(subject: Subject, request: Json) -> tuple[Tensor, Tensor]:
+    """A code part of the way between two, and the cross-fade of their pixels."""
+    t = numbers([request["t"]], 1).clamp(0, 1)
+    start, end = numbers(request["codes"], 2, subject.model.latents)
+    first, last = (unpack(image, subject.model.domain.shape) for image in request["images"])
+    return path_between(start, end, t, bool(request.get("spherical")))[0], first.lerp(last, t)
+
+
+def render_blends(subject: Subject, items: list[tuple[Tensor, Tensor]]) -> list[Json]:
+    z, fades = map(torch.stack, zip(*items, strict=True))
+    return rows({"image": pack(subject.model.decode(z)), "fade": pack(fades)})
+
+
+def rows(columns: dict[str, list[Any]]) -> list[Json]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+VIEWS: dict[
+    str, tuple[Callable[[Subject, Json], Any], Callable[[Subject, list[Any]], list[Json]]]
+] = {
+    "draw": (read_drawing, render_passes),
+    "copy": (read_drawing, render_copies),
+    "decode": (read_code, render_codes),
+    "blend": (read_blend, render_blends),
+}

@@ -1,0 +1,44 @@
+"""Brings files of each released format up to the next. See docs/checkpoints.md. Free of torch."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+PRIOR_LAYERS = {"0": "first", "2": "middle", "4": "last"}
+
+
+def architecture_from_1(old: Json) -> Json:
+    """Format 1 had no choice of likelihood."""
+    return old | {"likelihood": "bernoulli" if old.get("variational", True) else "squared-error"}
+
+
+def recipe_from_1(old: Json) -> Json:
+    recipe = dict(old)
+    gain = recipe.pop("weight_gain", 1.0)
+    return recipe | {"architecture": architecture_from_1(old["architecture"]) | {"gain": gain}}
+
+
+def settings_from_1(old: Json) -> Json:
+    return old | {"recipe": recipe_from_1(old["recipe"]), "format_1": True}
+
+
+def checkpoint_from_1(header: Json, tensors: Json) -> tuple[Json, Json]:
+    record, architecture = dict(header["record"]), architecture_from_1(header["architecture"])
+    beta = record.get("recipe", {}).get("beta", 1.0)
+    if record.get("recipe"):
+        record["recipe"] = recipe_from_1(record["recipe"])
+    if test := record.get("test"):
+        test["unit"] = "mean squared error per pixel" if "mse" in test else "nats per image"
+    for row in record.get("history", []):
+        for split in ("train", "validation"):
+            cost = row.get(f"{split}_mse", row.get(f"{split}_reconstruction"))
+            row[f"{split}_loss"] = cost + beta * row.get(f"{split}_kl", 0)
+    renamed = {"centre": 0 * tensors["offset"]}
+    for name, tensor in tensors.items():
+        if name.startswith("prior.network."):
+            *_, layer, kind = name.split(".")
+            name = f"prior.{PRIOR_LAYERS[layer]}.{kind}"
+        elif name == "training.losses":  # reconstruction and KL of each step
+            tensor = tensor[:, 0] + beta * tensor[:, 1]
+        renamed[name] = tensor
+    return header | {"architecture": architecture, "record": record}, renamed

@@ -1,0 +1,81 @@
+"""p(x|z): what it costs when the decoder's picture, sigmoid(logits), is not the real one."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from vae.models.shortcuts import cross_entropy
+
+PIXELS = (-3, -2, -1)  # a cost is summed over them, as the KL is over latents
+FINEST = 1 / 255**2  # a variance below one grey level would describe only rounding
+
+
+class Likelihood(nn.Module):
+    term = "reconstruction"  # what reports call the cost
+    unit = "nats per image"
+    about: str  # how the cost is worked out, for the pages
+
+    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+        """-log p(x|z), (..., C, H, W) to (...)."""
+        raise NotImplementedError
+
+    def excess(self, logits: Tensor, x: Tensor) -> Tensor:
+        """Nats beyond what a perfect copy of x would cost; by default, as cross-entropy."""
+        entropy = torch.special.entr(x) + torch.special.entr(1 - x)  # zero for black and white
+        return cross_entropy(logits, x) - entropy.sum(PIXELS)
+
+
+class Bernoulli(Likelihood):
+    """Each pixel is a coin, and the picture gives its chance of being white."""
+
+    about = "the cross-entropy of the pixels, summed"
+
+    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+        return cross_entropy(logits, x)  # -sum(x log p + (1 - x) log(1 - p))
+
+
+class Gaussian(Likelihood):
+    """Each pixel is the picture's plus noise, of one variance that is fitted as training goes.
+
+    The best variance is the mean squared error (the sigma-VAE of Rybkin et al., 2021), so the
+    better the pictures, the more an error costs against the KL.
+    """
+
+    about = "minus the log density of Gaussian pixels, summed; a density's can be below zero"
+    variance: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("variance", torch.tensor(0.1))
+
+    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+        error, pixels = squared_error(logits, x), math.prod(x.shape[-3:])
+        if self.training:
+            self.variance = self.variance.lerp(error.detach().mean() / pixels, 0.2).clamp(FINEST)
+        return 0.5 * (error / self.variance + pixels * (2 * math.pi * self.variance).log())
+
+    def excess(self, logits: Tensor, x: Tensor) -> Tensor:
+        return 0.5 * squared_error(logits, x) / self.variance
+
+
+class SquaredError(Likelihood):
+    """The plain autoencoder's loss. It is not in nats, so it cannot be added to a KL."""
+
+    term = "mse"
+    unit = "mean squared error per pixel"
+    about = "the mean squared error of the pixels"
+
+    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+        return squared_error(logits, x) / math.prod(x.shape[-3:])
+
+
+def squared_error(logits: Tensor, x: Tensor) -> Tensor:
+    return (logits.sigmoid() - x).square().sum(PIXELS)
+
+
+LIKELIHOODS: dict[str, type[Likelihood]] = {
+    "bernoulli": Bernoulli,
+    "gaussian": Gaussian,
+    "squared-error": SquaredError,
+}

@@ -1,0 +1,53 @@
+"""Figures in words and tables. It lists whatever terms it is given. Free of torch."""
+
+from vae.records import Figures, Verdict, terms
+
+PIXELS = {
+    "none": "pixels not binarised",
+    "dynamic": "dynamically binarised",
+    "threshold": "binarised at 0.5",
+}
+TITLES = {"kl": "KL", "negative_elbo": "Negative ELBO", "mse": "Mean squared error", "mmd": "MMD"}
+
+
+def title(term: str) -> str:
+    return TITLES.get(term) or term.replace("_", " ").capitalize()
+
+
+def number(value: float) -> str:
+    if abs(value) < 1:
+        return f"{value:.4f}"
+    return f"{value:.2f}" if abs(value) < 1e7 else f"{value:.3g}"
+
+
+def protocol(figures: Figures) -> str:
+    """What the figures mean. Only figures with the same protocol can be compared."""
+    words = f"{figures['images']:,} images, {PIXELS[figures['binarize']]}, {figures['unit']}"
+    if "nll" in figures:
+        words += f"; likelihood from {figures['draws']:,} importance draws per image"
+    if "gap_error" in figures:
+        words += f", as the ELBO of all images less its gap on {figures['sampled_images']:,}"
+    return words
+
+
+def table(figures: Figures) -> dict[str, str]:
+    rows = {title(name): number(value) for name, value in terms(figures).items()}
+    if "nll" in figures:
+        # Unless pixels are 0 or 1, the sum cannot be set beside published likelihoods.
+        name = "Importance-weighted loss" if figures["binarize"] == "none" else "NLL"
+        rows[name] = f"{figures['nll']:.2f} ± {figures['nll_error']:.2f}"
+    return rows | {"Active latents": str(figures["active_latents"])}
+
+
+def fidelity_table(verdict: Verdict) -> dict[str, str]:
+    if not (fidelity := verdict["fidelity"]):
+        return {}
+    return {
+        "This model": f"{fidelity['model']:.1f} dB",
+        f"PCA, {fidelity['components']} components": f"{fidelity['pca']:.1f} dB",
+        "The mean picture": f"{fidelity['mean_picture']:.1f} dB",
+    }
+
+
+def block(heading: str, rows: dict[str, str]) -> str:
+    return "\n".join([heading, *(f"  {name:<26}{value}" for name, value in rows.items())])

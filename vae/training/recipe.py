@@ -1,0 +1,117 @@
+"""All that decides a model's weights, apart from the data. Free of torch."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
+
+from vae.config import MAX_SEED, MAX_SIDE, Architecture, Binarization, LikelihoodName
+from vae.errors import InputError, require_choice, require_range
+
+MAX_PAIRED_BATCH = 1024  # tc and mmd compare every two pictures of a batch
+MAX_DECODED = 65_536  # pictures in one step, draws included
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture
+    epochs: int
+    batch_size: int
+    steps: int | None = None  # if given, the length of the run, in place of epochs
+    learning_rate: float = 1e-3
+    optimizer: Literal["adam", "muon"] = "adam"
+    schedule: Literal["constant", "decay"] = "constant"
+    weight_decay: float = 0.0
+    objective: str = "elbo"  # a key of vae.models.objectives.OBJECTIVES
+    beta: float = 1.0
+    free_bits: float = 0.0
+    mmd_weight: float = 1000.0
+    draws: int = 1  # of z, for each picture
+    kl_warmup: float = 0.0  # epochs over which all but the reconstruction cost is phased in
+    importance_epochs: int = 0  # added at the end, on the importance-weighted bound
+    binarize: Binarization = "none"
+    size: tuple[int, int] | None = None  # height, width; None keeps the data's own
+    shift: int = 0  # training pictures move by up to this many pixels
+    start_at_mean: bool = False  # the untrained decoder already paints the average picture
+    centre_input: bool = False  # the encoder sees a picture less the average one
+    bfloat16: bool = False  # for matrix products, and only on hardware that has it
+    seed: int = 0
+    suit: tuple[str, ...] = ("epochs", "batch_size", "learning_rate")  # see suiting.py
+
+    def __post_init__(self) -> None:
+        require_range("--epochs", self.epochs, 1, 10_000)
+        require_range("--steps", 1 if self.steps is None else self.steps, 1, 10_000_000)
+        require_range("--batch-size", self.batch_size, 1, 8192)
+        require_range("--learning-rate", self.learning_rate, 1e-9, 1e6)
+        require_range("--beta", self.beta, 0.0, 1e6)
+        require_range("--free-bits", self.free_bits, 0.0, 100)
+        require_range("--mmd-weight", self.mmd_weight, 0.0, 1e9)
+        require_range("--draws", self.draws, 1, MAX_DECODED // self.batch_size)
+        require_range("--kl-warmup", self.kl_warmup, 0.0, 1e7)
+        require_range("--importance-epochs", self.importance_epochs, 0, 10_000)
+        require_range("--shift", self.shift, 0, MAX_SIDE)
+        require_range("--seed", self.seed, 0, MAX_SEED)
+        require_choice("--binarize", self.binarize, get_args(Binarization))
+        require_choice("--likelihood", self.architecture.likelihood, get_args(LikelihoodName))
+        for side in self.size or ():
+            require_range("Each side of --size", side, 4, MAX_SIDE)
+        self.refuse_contradictions()
+
+    def refuse_contradictions(self) -> None:
+        uses_kl = self.beta != 1 or self.kl_warmup or self.free_bits or self.importance_epochs
+        if not self.architecture.variational and (uses_kl or self.objective != "elbo"):
+            raise InputError(
+                "An autoencoder has no KL term, so no --beta, --kl-warmup, --free-bits, "
+                "--objective or --importance-epochs."
+            )
+        if self.importance_epochs and self.beta != 1:
+            raise InputError("--importance-epochs needs --beta 1.")
+        if self.free_bits and self.objective != "elbo":
+            raise InputError("--free-bits is for --objective elbo.")
+        if self.mmd_weight != Recipe.mmd_weight and self.objective != "mmd":
+            raise InputError("--mmd-weight is for --objective mmd.")
+        if self.objective in ("tc", "mmd"):
+            require_range("--batch-size, with tc or mmd,", self.batch_size, 2, MAX_PAIRED_BATCH)
+            require_range("--draws, with tc or mmd,", self.draws, 1, 1)
+
+    def override(self, **changes: Any) -> "Recipe":
+        """A copy with every value that is not None changed, and no longer left to the data."""
+        changes = {name: value for name, value in changes.items() if value is not None}
+        settled = {*changes, "epochs"} if "steps" in changes else set(changes)
+        if "epochs" in changes:
+            changes.setdefault("steps", None)
+        inner = {name: changes.pop(name) for name in ("latents", "likelihood") if name in changes}
+        changes.setdefault("architecture", replace(self.architecture, **inner))
+        changes.setdefault("suit", tuple(name for name in self.suit if name not in settled))
+        return replace(self, **changes)
+
+    def importance_stage(self) -> "Recipe":
+        """Gentler steps on smaller batches, since each picture is decoded five times."""
+        return Recipe(
+            self.architecture,
+            self.importance_epochs,
+            batch_size=max(1, self.batch_size // 2),
+            learning_rate=max(1e-9, 0.15 * self.learning_rate),
+            schedule="decay",
+            objective="iwae",
+            draws=5,
+            binarize=self.binarize,
+            shift=self.shift,
+            bfloat16=self.bfloat16,
+        )
+
+    def describe(self) -> str:
+        length = f"{self.steps:,} steps" if self.steps else f"{self.epochs} epochs"
+        spec = self.architecture
+        aim = f"{self.objective}, beta {self.beta:g}" if spec.variational else "no KL"
+        return (
+            f"{spec.network} network, {spec.latents} latents, {spec.likelihood} pixels, {aim}, "
+            f"{length} in batches of {self.batch_size}"
+        )
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Recipe":
+        nested: dict[str, Any] = {
+            "architecture": Architecture(**fields["architecture"]),
+            "size": fields["size"] and tuple(fields["size"]),
+            "suit": (),
+        }
+        return cls(**fields | nested)

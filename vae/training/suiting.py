@@ -1,0 +1,76 @@
+"""Fits a recipe to the data: every choice in `recipe.suit`, which no flag has made."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from torch import Tensor
+
+from vae.config import NAMED_SETS
+from vae.data.datasets import Dataset
+from vae.pictures.pixels import to_pixels
+from vae.training.recipe import Recipe
+from vae.training.schedule import steps_per_epoch
+
+FEWEST_STEPS = 600
+SMALLEST_BATCH = 8
+MINUTE = 1600  # steps of 64 pictures of 32x32 that take under a minute on two cores
+
+
+def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
+    images = data.train.images
+    if preset == "pictures":
+        recipe = for_pictures(recipe, images)
+    elif data.name not in NAMED_SETS:
+        recipe = steadied(recipe, images)
+    return replace(recipe, suit=())
+
+
+def choose(recipe: Recipe, **choices: Any) -> Recipe:
+    is_open = {*recipe.suit, "steps"} if "epochs" in recipe.suit else set(recipe.suit)
+    return recipe.override(**{name: choices[name] for name in is_open & set(choices)})
+
+
+def batch_for(recipe: Recipe, pictures: int, largest: int) -> int:
+    """A quarter of a small set; less if the epochs asked for would make only a few steps."""
+    counted = "epochs" not in recipe.suit and not recipe.steps
+    wanted = pictures * recipe.epochs // FEWEST_STEPS if counted else pictures // 4
+    return min(largest, max(SMALLEST_BATCH, wanted))
+
+
+def steadied(recipe: Recipe, images: Tensor) -> Recipe:
+    """The other presets were made for 60,000 small pictures on black."""
+    recipe = choose(recipe, batch_size=batch_for(recipe, len(images), recipe.batch_size))
+    if recipe.epochs * steps_per_epoch(recipe, len(images)) < FEWEST_STEPS:
+        recipe = choose(recipe, steps=FEWEST_STEPS)
+    if recipe.architecture.network == "dense":
+        # Adam moves every weight alike, so a unit with more inputs is pushed further in a step.
+        recipe = choose(recipe, learning_rate=min(recipe.learning_rate, 3 / images[0].numel()))
+    return replace(recipe, start_at_mean=True, centre_input=True)
+
+
+def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
+    count, _, height, width = images.shape
+    x, area = to_pixels(images[:1000]), max(1, height * width / 32**2)
+    recipe = choose(recipe, batch_size=batch_for(recipe, count, round(64 / math.sqrt(area))))
+    work = area * (0.25 + 0.75 * recipe.batch_size * recipe.draws / 64)  # of a step
+    recipe = choose(
+        recipe,
+        steps=max(100, min(FEWEST_STEPS + 4 * count, 10 * round(MINUTE / work / 10))),
+        likelihood="bernoulli" if recipe.binarize != "none" or is_ink(x) else "gaussian",
+        latents=latents_for(x),
+        shift=round(min(height, width) / (8 if count < 1000 else 16)),
+    )
+    epochs = recipe.steps / steps_per_epoch(recipe, count) if recipe.steps else recipe.epochs
+    return choose(recipe, kl_warmup=round(epochs / 5, 3))
+
+
+def is_ink(x: Tensor) -> bool:
+    """Grey pictures that are nearly all black or white, as writing and masks are."""
+    return x.shape[1] == 1 and float(((x - 0.5).abs() > 0.4).float().mean()) > 0.8
+
+
+def latents_for(x: Tensor) -> int:
+    if is_ink(x):
+        return 32
+    return min(128, x[0].numel() // 4)

@@ -1,0 +1,77 @@
+"""Whether a run worked, in plain words."""
+
+from vae.records import Fidelity, Figures, Verdict, terms
+from vae.training.recipe import Recipe
+from vae.training.run import Settings
+
+COLLAPSED_KL = 0.5  # nats: not even enough to tell two kinds of picture apart
+LEAST_GAIN, SURE_GAIN = 0.3, 1.0  # dB over the mean picture
+WIDE_GAP = 3.0  # dB: twice the squared error
+FEW_PICTURES = 20
+
+
+def diverged(recipe: Recipe, how: str) -> Verdict:
+    advice = f"Start a new run with a --learning-rate well below {recipe.learning_rate:g}."
+    return Verdict(
+        outcome="diverged", summary=f"Training diverged {how}.", remarks=[advice], fidelity=None
+    )
+
+
+def judge(settings: Settings, steps: int, test: Figures, fidelity: Fidelity) -> Verdict:
+    recipe = settings.recipe
+    gain, within_reach = (fidelity[way] - fidelity["mean_picture"] for way in ("model", "pca"))
+    # Where even PCA gains little, as with one latent, half of that is enough.
+    learned = gain >= min(SURE_GAIN, max(LEAST_GAIN, within_reach / 2))
+    collapsed = terms(test).get("kl", COLLAPSED_KL) < COLLAPSED_KL
+    asked = recipe.beta > 1 and (collapsed or not learned)
+    promised = settings.format_1 and collapsed  # such a run always gave its model
+    if (asked or promised) and gain > -SURE_GAIN:
+        summary = (
+            f"The posterior has collapsed at a beta of {recipe.beta:g}: the codes say "
+            "next to nothing about the pictures, so all reconstructions look alike."
+        )
+        advice = ["A lower --beta keeps more of each picture."]
+        return Verdict(outcome="collapsed", summary=summary, remarks=advice, fidelity=fidelity)
+    if not learned:
+        summary = (
+            f"The model learned nothing: it copies test pictures at {fidelity['model']:.1f} dB, "
+            f"and the mean picture alone gives {fidelity['mean_picture']:.1f} dB."
+        )
+        advice = [remedy(recipe, steps, within_reach, collapsed)]
+        return Verdict(
+            outcome="learned nothing", summary=summary, remarks=advice, fidelity=fidelity
+        )
+    lead = fidelity["model"] - fidelity["pca"]
+    summary = (
+        f"The model learned: on held-out pictures it is {gain:.1f} dB above the mean picture, and "
+        f"{abs(lead):.1f} dB {'above' if lead >= 0 else 'below'} PCA."
+    )
+    return Verdict(outcome="learned", summary=summary, remarks=remarks(fidelity), fidelity=fidelity)
+
+
+def remedy(recipe: Recipe, steps: int, within_reach: float, collapsed: bool) -> str:
+    if within_reach < SURE_GAIN:
+        return (
+            "PCA finds next to nothing either: the pictures are too few, all alike, or noise. "
+            "Check that they are what you meant, and add more."
+        )
+    if steps < 200:
+        return f"It took only {steps} steps. Give it more --epochs or --steps."
+    rate = f"a --learning-rate below {recipe.learning_rate:g}"
+    if collapsed:
+        return f"The posterior has collapsed. Try a lower --beta, a --kl-warmup, or {rate}."
+    return f"Try {rate}, more --epochs, or --preset pictures."
+
+
+def remarks(fidelity: Fidelity) -> list[str]:
+    said = []
+    if fidelity["on_training"] > fidelity["model"] + WIDE_GAP:
+        said.append(
+            f"It overfits: its training pictures come back at {fidelity['on_training']:.1f} dB. "
+            "More pictures would help, and longer training would not."
+        )
+    elif fidelity["pca"] > fidelity["model"] + WIDE_GAP:
+        said.append("PCA keeps far more detail. For a sharper model, train longer or lower --beta.")
+    if fidelity["pictures"] < FEW_PICTURES:
+        said.append(f"With {fidelity['pictures']} held out, these figures are rough.")
+    return said

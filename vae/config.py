@@ -20,6 +20,7 @@ MAX_LATENTS = 256
 MAX_SEED = 2**32 - 1
 MAX_SAMPLES = 100_000
 MAX_TEMPERATURE = 10.0
+FEWEST_DESCRIBED = 8  # no statistic in a checkpoint describes fewer training pictures
 
 SOFTWARE = "VAE Lab"  # marks the pictures that we write, so that they are never read as data
 RUN_MODEL = "model.safetensors"
@@ -44,7 +45,7 @@ class Architecture:
     widths: tuple[int, ...]  # what each width means is up to the network
     latents: int
     activation: Literal["relu", "silu"] = "relu"
-    prior: Literal["normal", "learned"] = "normal"
+    prior: Literal["normal", "learned", "fitted"] = "normal"
     variational: bool = True
     likelihood: LikelihoodName = "bernoulli"
     gain: float = 1.0  # torch starts dense layers so small that early steps learn little

@@ -66,7 +66,11 @@ def evaluate(
             losses.append(step.reconstruction + step.kl)
         active = int(is_active(torch.cat(means).var(0, correction=0)).sum())
         figures = Figures(
-            images=len(images), binarize=binarize, unit=model.likelihood.unit, active_latents=active
+            images=len(images),
+            binarize=binarize,
+            unit=model.likelihood.unit,
+            prior=model.prior.title,
+            active_latents=active,
         )
         figures.update(totals)  # type: ignore[typeddict-item]
         if draws and model.variational:

@@ -14,7 +14,7 @@ from vae.devices import BATCH, seeded
 from vae.errors import InputError, require_range
 from vae.models.geometry import path_between
 from vae.models.likelihoods import LIKELIHOODS
-from vae.models.mixture import Mixture
+from vae.models.mixture import FittedPrior, Mixture
 from vae.models.model import VAE, Pass
 from vae.models.networks import NETWORKS
 from vae.models.posterior import Posterior
@@ -36,17 +36,16 @@ class Model(VAE):
             )
         latents, variational = architecture.latents, architecture.variational
         outputs = 2 * latents if variational else latents
+        mixture, prior = Mixture(len(domain.classes)), architecture.prior
         super().__init__(
             *NETWORKS[architecture.network](architecture, domain.shape, outputs),
             LIKELIHOODS[architecture.likelihood](),
-            PRIORS[architecture.prior](latents),
+            FittedPrior(latents, mixture) if prior == "fitted" else PRIORS[prior](latents),
             domain.shape,
             variational,
         )
         self.architecture, self.domain, self.record = architecture, domain, new_record()
-        # Filled in when training ends.
-        self.mixture = Mixture(latents, len(domain.classes))
-        self.summary = Summary(latents)
+        self.mixture, self.summary = mixture, Summary(latents)  # fitted when training ends
 
     @classmethod
     def load(cls, path: Path) -> "Model":
@@ -77,6 +76,11 @@ class Model(VAE):
     @property
     def device(self) -> torch.device:
         return self.offset.device
+
+    @property
+    def learned_classes(self) -> tuple[str, ...]:
+        """Those of `domain.classes` that had enough training pictures to be known."""
+        return tuple(name for i, name in enumerate(self.domain.classes) if i in self.mixture.label)
 
     def forward(self, x: Tensor, noise: Tensor | None = None, q: Posterior | None = None) -> Pass:
         """One pass with one draw. With `q` or in training, x is trusted, as checks take time."""
@@ -121,8 +125,9 @@ class Model(VAE):
 
     def classify(self, x: Tensor) -> Tensor:
         """The chance of each of `domain.classes`, (N, classes), read from the code alone."""
-        if not self.domain.classes:
-            raise InputError("This model was trained without labels, so it knows no classes.")
+        self.mixture.require_fitted()
+        if not self.learned_classes:
+            raise InputError("This model knows no classes: it had no labels, or too few pictures.")
         return self.mixture.log_joint(self.encode(x).mean).softmax(1)
 
     def unusual(self, x: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Brings files of each released format up to the next. See docs/checkpoints.md. Free of torch."""
+"""Brings files of each released format up to the next. See docs/checkpoints.md."""
 
 from typing import Any
 
@@ -29,12 +29,17 @@ def checkpoint_from_1(header: Json, tensors: Json) -> tuple[Json, Json]:
         record["recipe"] = recipe_from_1(record["recipe"])
     if test := record.get("test"):
         test["unit"] = "mean squared error per pixel" if "mse" in test else "nats per image"
+        test["prior"] = "the learned prior" if architecture.get("prior") == "learned" else "N(0, I)"
     for row in record.get("history", []):
         for split in ("train", "validation"):
             cost = row.get(f"{split}_mse", row.get(f"{split}_reconstruction"))
             row[f"{split}_loss"] = cost + beta * row.get(f"{split}_kl", 0)
-    renamed = {"centre": 0 * tensors["offset"]}
+    zeros = tensors["offset"].new_zeros
+    renamed = {"centre": zeros(tensors["offset"].shape)} | mixture_from_1(tensors)
+    renamed |= {"summary.usual_signs": zeros(6), "summary.whiten_signs": zeros(6, 6)}
     for name, tensor in tensors.items():
+        if name.startswith("mixture."):
+            continue
         if name.startswith("prior.network."):
             *_, layer, kind = name.split(".")
             name = f"prior.{PRIOR_LAYERS[layer]}.{kind}"
@@ -42,3 +47,21 @@ def checkpoint_from_1(header: Json, tensors: Json) -> tuple[Json, Json]:
             tensor = tensor[:, 0] + beta * tensor[:, 1]
         renamed[name] = tensor
     return header | {"architecture": architecture, "record": record}, renamed
+
+
+def mixture_from_1(tensors: Json) -> Json:
+    """From a grid of class by component, with whitening matrices, to a list with principal axes."""
+    import torch  # here, so that a run's settings can be read without it
+
+    weight = tensors["mixture.weight"]
+    used = (weight > 0) & tensors["summary.usual_scores"].any()  # a run's state has no fit yet
+    axes, lengths, _ = torch.linalg.svd(tensors["mixture.whiten"][used].double())
+    parts = {
+        "weight": weight[used],
+        "label": used.nonzero()[:, 0],
+        "mean": tensors["mixture.mean"][used],
+        "axes": axes.mT.float().contiguous(),
+        "variance": lengths.pow(-2).float(),
+        "rest": torch.ones(len(axes)),
+    }
+    return {f"mixture.{name}": part for name, part in parts.items()}

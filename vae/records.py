@@ -11,6 +11,7 @@ class Figures(TypedDict):
     images: int
     binarize: Binarization
     unit: str
+    prior: str  # that the KL is measured against
     active_latents: int
     # With importance sampling:
     draws: NotRequired[int]

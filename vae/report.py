@@ -23,6 +23,8 @@ def number(value: float) -> str:
 def protocol(figures: Figures) -> str:
     """What the figures mean. Only figures with the same protocol can be compared."""
     words = f"{figures['images']:,} images, {PIXELS[figures['binarize']]}, {figures['unit']}"
+    if figures["prior"] != "N(0, I)":
+        words += f", KL against {figures['prior']}"
     if "nll" in figures:
         words += f"; likelihood from {figures['draws']:,} importance draws per image"
     if "gap_error" in figures:

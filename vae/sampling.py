@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, get_args
 import torch
 from torch import Tensor
 
-from vae.config import MAX_SAMPLES, MAX_SEED, MAX_TEMPERATURE, Source
+from vae.config import FEWEST_DESCRIBED, MAX_SAMPLES, MAX_SEED, MAX_TEMPERATURE, Source
 from vae.errors import InputError, require_choice, require_range
 from vae.models.priors import NormalPrior
 
@@ -29,16 +29,23 @@ def sample_codes(
     require_range("seed", seed, 0, MAX_SEED)
     generator = torch.Generator().manual_seed(int(seed))
     if source == "fitted":
-        index = None if label is None else class_index(model.domain.classes, label)
+        index = None if label is None else class_index(model, label)
         return model.mixture.sample(count, generator, temperature, index)
     if label is not None:
         raise InputError("Only the fitted mixture knows the classes; drop the source or label.")
     prior = model.prior if source == "prior" else NormalPrior(model.latents)
-    return temperature * prior.sample(count, generator).to(model.device)
+    return prior.sample(count, generator, temperature).to(model.device)
 
 
-def class_index(classes: tuple[str, ...], label: str | int) -> int:
+def class_index(model: "Model", label: str | int) -> int:
+    classes = model.domain.classes
+    model.mixture.require_fitted()
     if str(label) not in classes:
         known = ", ".join(classes) or "none, as it was trained without labels"
         raise InputError(f"This model has no class {label!r}. Its classes: {known:.300}.")
+    if str(label) not in model.learned_classes:
+        raise InputError(
+            f"The class {label!r} had under {FEWEST_DESCRIBED} training pictures, too few to "
+            "describe without giving them away."
+        )
     return classes.index(str(label))

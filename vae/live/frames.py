@@ -89,7 +89,7 @@ def render_passes(subject: Subject, items: list[tuple[Tensor, int | None]]) -> l
         "unusual": unusual.tolist(),
         **{name: rounded(term) for name, term in costs(model, step).items()},
     }
-    if model.domain.classes:
+    if model.learned_classes:
         labels = model.mixture.log_joint(q.mean).argmax(1).tolist()
         columns["label"] = [model.domain.classes[i] for i in labels]
     return rows(columns)

@@ -1,94 +1,116 @@
 """A Gaussian mixture over latent codes: where the training data really lies, class by class.
 
-A prior has holes, which decode to smudges. Samples from the mixture avoid them, and with labels
-it also answers "draw a 7" and "which digit is this?" with no second network.
+N(0, I) has holes, which decode to smudges. The mixture avoids them, and with labels it also
+answers "draw a 7". Each Gaussian has a few axes of its own, and one variance for all the rest.
 """
 
-import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from vae.models.priors import LOG_2PI
-
-COMPONENTS = 60  # shared out among the classes
-CODES_PER_COMPONENT = 100  # with fewer, a component would describe single training pictures
-PSEUDO_CODES = 2.0  # pull each component towards the whole, so none is singular or a copy
-SPREAD = 0.8  # samples keep to a component's core; its tails hold the unreadable ones
-CANDIDATES = 4
-
-
-def log_densities(z: Tensor, mean: Tensor, whiten: Tensor) -> Tensor:
-    """log N(z; mean_k, covariance_k) as (N, K), where (z - mean_k) @ whiten_k is N(0, I)."""
-    distance = torch.baddbmm(-mean[:, None] @ whiten, z.expand(len(mean), -1, -1), whiten)
-    log_det = whiten.diagonal(dim1=1, dim2=2).log().sum(1)
-    return log_det - 0.5 * (distance.square_().sum(2).T + z.shape[1] * LOG_2PI)
+from vae.errors import InputError
+from vae.models.priors import LOG_2PI, NormalPrior, Prior, normal, pick, uniform
 
 
 class Mixture(nn.Module):
-    weight: Tensor  # (classes, components); an unlabelled model has one class
-    mean: Tensor  # (classes, components, latents)
-    whiten: Tensor  # (classes, components, latents, latents), upper triangular
+    weight: Tensor  # (K,); K is 0 until training ends
+    label: Tensor  # (K,); 0 without classes, and -1 for classes too small to have their own
+    mean: Tensor  # (K, latents)
+    axes: Tensor  # (K, rank, latents), orthonormal or zero
+    variance: Tensor  # (K, rank), along them
+    rest: Tensor  # (K,), the variance in every other direction
 
-    def __init__(self, latents: int, classes: int) -> None:
+    def __init__(self, classes: int) -> None:
         super().__init__()
-        classes = max(classes, 1)
-        grid = (classes, max(1, COMPONENTS // classes))
-        self.register_buffer("weight", torch.full(grid, 1 / math.prod(grid)))
-        self.register_buffer("mean", torch.zeros(*grid, latents))
-        self.register_buffer("whiten", torch.eye(latents).repeat(*grid, 1, 1))
+        self.classes = max(classes, 1)
+        for name in ("weight", "label", "mean", "axes", "variance", "rest"):
+            self.register_buffer(name, torch.zeros(0))
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
+        for name in self._buffers:  # the fit decided their shapes
+            setattr(self, name, state.get(prefix + name, getattr(self, name)))
+        super()._load_from_state_dict(state, prefix, *rest)
+
+    @property
+    def fitted(self) -> bool:
+        return len(self.weight) > 0
+
+    def require_fitted(self) -> None:
+        if not self.fitted:
+            raise InputError(
+                "This model's run has not finished, so it does not yet know where its data lies. "
+                "It can encode, decode, and sample with source='prior'."
+            )
+
+    def log_parts(self, z: Tensor) -> Tensor:
+        """log p(z, component), (..., K)."""
+        self.require_fitted()
+        count, rank, latents = self.axes.shape
+        along = (z @ self.axes.flatten(0, 1).T).unflatten(-1, (count, rank))
+        along = (along - (self.axes @ self.mean[..., None])[..., 0]).square()
+        distance = (along / self.variance).sum(-1) + self.variance.log().sum(1)
+        if rank < latents or not self.axes[:, -1].any(1).all():
+            whole = z.square().sum(-1, True) - 2 * z @ self.mean.T + self.mean.square().sum(1)
+            across = (whole - along.sum(-1)).relu()
+            distance = distance + across / self.rest + (latents - rank) * self.rest.log()
+        return self.weight.log() - 0.5 * (distance + latents * LOG_2PI)
+
+    def log_prob(self, z: Tensor) -> Tensor:
+        return self.log_parts(z).logsumexp(-1)
 
     def log_joint(self, z: Tensor) -> Tensor:
         """log p(z, class), (N, classes)."""
-        parts = log_densities(z, self.mean.flatten(0, 1), self.whiten.flatten(0, 1))
-        return (parts.unflatten(1, self.weight.shape) + self.weight.log()).logsumexp(2)
+        parts = self.log_parts(z)
+        return torch.stack([parts[:, self.label == c].logsumexp(1) for c in range(self.classes)], 1)
 
     def sample(
-        self, count: int, generator: torch.Generator, temperature: float, label: int | None
+        self,
+        count: int,
+        generator: torch.Generator | None = None,
+        temperature: float = 1.0,
+        label: int | None = None,
     ) -> Tensor:
-        weight = self.weight.cpu()
-        if label is not None:
-            weight = weight * (torch.arange(len(weight)) == label)[:, None]
-        # Evenly spaced rather than independent choices give each class its share of a small grid.
-        ticks = torch.randperm(count, generator=generator) + torch.rand(1, generator=generator)
-        edges = weight.flatten().cumsum(0)
-        chosen = torch.searchsorted(edges / edges[-1], (ticks / count).clamp(1e-6, 1))
-        z = torch.randn(count, CANDIDATES, self.mean.shape[-1], generator=generator).to(self.mean)
-        mean, colour = self.mean.flatten(0, 1), torch.linalg.inv(self.whiten.flatten(0, 1))
-        codes = z.new_empty(count, z.shape[-1])
+        """Picks a Gaussian by its weight, and draws from it with `temperature` times its spread."""
+        self.require_fitted()
+        chance = uniform(count, 1 + self.mean.shape[1], generator).to(self.mean)
+        weight = self.weight if label is None else self.weight * (self.label == label)
+        chosen, z = pick(weight, chance[:, 0]), temperature * normal(chance[:, 1:])
         for k in chosen.unique():
-            draws = mean[k] + SPREAD * temperature * z[chosen == k] @ colour[k]
-            # Of each sample's candidates, keep the one that belongs most clearly to its class.
-            joint = self.log_joint(draws.flatten(0, 1)).double().log_softmax(1)
-            best = joint[:, k // weight.shape[1]].view(-1, CANDIDATES).argmax(1)
-            codes[chosen == k] = draws[torch.arange(len(draws)), best]
-        return codes
-
-    def fit(self, z: Tensor, labels: Tensor, generator: torch.Generator) -> None:
-        self.weight.zero_()
-        centre, variance = z.mean(0), z.var(0, correction=0) + 1e-8
-        for label in labels.unique():
-            codes = z[labels == label]
-            count = max(1, min(self.weight.shape[1], len(codes) // CODES_PER_COMPONENT))
-            sizes, mean, whiten = fit_gaussians(codes - centre, count, variance, generator)
-            self.weight[label, :count] = sizes / len(z)
-            self.mean[label, :count] = mean + centre
-            self.whiten[label, :count] = whiten
+            noise, axes, spread = z[chosen == k], self.axes[k], self.rest[k].sqrt()
+            stretch = (noise @ axes.T * (self.variance[k].sqrt() - spread)) @ axes
+            z[chosen == k] = self.mean[k] + spread * noise + stretch
+        return z
 
 
-def fit_gaussians(
-    z: Tensor, count: int, variance: Tensor, generator: torch.Generator
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Expectation-maximisation, from clusters around random codes. Returns sizes, means, whiten."""
-    seeds = z[torch.randperm(len(z), generator=generator)[:count]]
-    share = torch.eye(count)[torch.cdist(z, seeds).argmin(1)]  # (N, K)
-    for _ in range(15):
-        sizes = share.sum(0)
-        padded = (sizes + PSEUDO_CODES)[:, None]
-        mean = share.T @ z / padded
-        offsets = (z - mean[:, None]) * share.T[:, :, None].sqrt()  # (K, N, latents)
-        scatter = (offsets.mT @ offsets).double() + PSEUDO_CODES * variance.diag()
-        root = torch.linalg.cholesky(scatter / padded[:, None])
-        whiten = torch.linalg.inv(root).mT.float().triu()
-        share = (log_densities(z, mean, whiten) + sizes.log()).softmax(1)
-    return sizes, mean, whiten
+class FittedPrior(Prior):
+    """N(0, I) while the networks train, and then the mixture that was fitted to their codes.
+
+    For fixed networks, the prior with the best ELBO is the distribution of the codes themselves.
+    With a hundred latents, that is far from N(0, I), whose samples decode to noise.
+    """
+
+    title = "the mixture fitted after training"
+    mixture: Mixture
+
+    def __init__(self, latents: int, mixture: Mixture) -> None:
+        super().__init__(latents)
+        self.normal = NormalPrior(latents)
+        vars(self)["mixture"] = mixture  # the model owns it, and saves it once
+
+    def log_probs(self, z: Tensor) -> Tensor:
+        if not self.mixture.fitted:
+            return self.normal.log_probs(z)
+        with torch.autocast(z.device.type, enabled=False):
+            return (self.mixture.log_prob(z)[..., None] / self.latents).expand_as(z)  # shared out
+
+    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
+        if not self.mixture.fitted:
+            return self.normal.kl(mean, log_var, z)
+        return super().kl(mean, log_var, z)
+
+    def sample(
+        self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0
+    ) -> Tensor:
+        source = self.mixture if self.mixture.fitted else self.normal
+        return source.sample(count, generator, temperature)

@@ -100,7 +100,9 @@ def patches(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     fine, coarse = spec.widths
     activation = ACTIVATIONS[spec.activation]
     rows, columns = round_up(height, 8), round_up(width, 8)
-    features = coarse * (rows // 8) * (columns // 8)
+    cells = (rows // 8) * (columns // 8)
+    narrow = min(coarse, 16 * coarse // cells)  # larger pictures make the dense layers no larger
+    features = narrow * cells
     head = nn.Linear(features, outputs)
     head.bias.detach()[spec.latents :] = -4  # narrow posteriors at first, so codes are not drowned
     # Grid sizes in the comments are for 32x32 pictures.
@@ -108,12 +110,15 @@ def patches(spec: Architecture, shape: Shape, outputs: int) -> Networks:
         Pad(rows - height, columns - width),
         *(nn.Conv2d(colours, fine, 8, 4, 2), Block(fine, activation)),  # 8x8
         *(nn.Conv2d(fine, coarse, 4, 2, 1), Block(coarse, activation)),  # 4x4
+        nn.Conv2d(coarse, narrow, 1) if narrow < coarse else nn.Identity(),
         FromGrid(),
         head,
     )
     decoder = Stack(
         nn.Linear(spec.latents, features),
-        *(ToGrid(rows // 8, columns // 8), Block(coarse, activation)),  # 4x4
+        ToGrid(rows // 8, columns // 8),  # 4x4
+        nn.Conv2d(narrow, coarse, 1) if narrow < coarse else nn.Identity(),
+        Block(coarse, activation),
         *(nn.ConvTranspose2d(coarse, fine, 4, 2, 1), Block(fine, activation)),  # 8x8
         *(nn.Conv2d(fine, 16 * colours, 3, padding=1), nn.PixelShuffle(4)),  # 32x32
         Crop(height, width),

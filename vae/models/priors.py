@@ -14,8 +14,23 @@ def normal_log_density(z: Tensor, mean: Tensor, log_var: Tensor) -> Tensor:
     return -0.5 * (LOG_2PI + log_var + (z - mean).square() * (-log_var).exp())
 
 
+def uniform(count: int, columns: int, generator: torch.Generator | None) -> Tensor:
+    """All the chance behind `count` samples, row by row, so more samples leave the first alone."""
+    return torch.rand(count, columns, generator=generator).clamp(min=1e-7)
+
+
+def normal(chance: Tensor) -> Tensor:
+    return torch.special.ndtri(chance)
+
+
+def pick(weight: Tensor, chance: Tensor) -> Tensor:
+    """An index of the last axis for each `chance`, as often as its weight."""
+    edges = weight.cumsum(-1)
+    return (edges < chance[..., None] * edges[..., -1:]).sum(-1)
+
+
 class Prior(nn.Module):
-    title: str  # as the pages name it
+    title: str  # as reports and pages name it
 
     def __init__(self, latents: int) -> None:
         super().__init__()
@@ -25,7 +40,9 @@ class Prior(nn.Module):
         """log p(z_i | z_<i), for each latent."""
         raise NotImplementedError
 
-    def sample(self, count: int, generator: torch.Generator | None = None) -> Tensor:
+    def sample(
+        self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0
+    ) -> Tensor:
         """(count, latents). The generator is on the CPU, so a seed means the same anywhere."""
         raise NotImplementedError
 
@@ -47,8 +64,10 @@ class NormalPrior(Prior):
         """In closed form (Kingma and Welling, appendix B)."""
         return 0.5 * (mean.square() + log_var.exp() - 1 - log_var)
 
-    def sample(self, count: int, generator: torch.Generator | None = None) -> Tensor:
-        return torch.randn(count, self.latents, generator=generator)
+    def sample(
+        self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0
+    ) -> Tensor:
+        return temperature * normal(uniform(count, self.latents, generator))
 
 
 class MaskedLinear(nn.Linear):
@@ -71,7 +90,7 @@ class LearnedPrior(Prior):
     (MADE, Germain et al., 2015).
     """
 
-    title = "Learned prior"
+    title = "the learned prior"
     COMPONENTS = 5
     WIDTH = 320
 
@@ -94,13 +113,15 @@ class LearnedPrior(Prior):
         return (log_weight + normal_log_density(z.unsqueeze(-2), mean, log_var)).logsumexp(-2)
 
     @torch.no_grad()
-    def sample(self, count: int, generator: torch.Generator | None = None) -> Tensor:
+    def sample(
+        self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0
+    ) -> Tensor:
         z = self.first.weight.new_zeros(count, self.latents)
+        choice, noise = uniform(count, 2 * self.latents, generator).to(z).chunk(2, 1)
         for i in range(self.latents):
-            log_weight, mean, log_var = (part[..., i].cpu() for part in self.factors(z))
-            draws = mean + (log_var / 2).exp() * torch.randn(count, 1, generator=generator)
-            chosen = torch.multinomial(log_weight.exp(), 1, generator=generator)
-            z[:, i] = draws.gather(1, chosen)[:, 0]
+            log_weight, mean, log_var = (part[..., i] for part in self.factors(z))
+            draws = mean + temperature * (log_var / 2).exp() * normal(noise[:, i, None])
+            z[:, i] = draws.gather(1, pick(log_weight.exp(), choice[:, i])[:, None])[:, 0]
         return z
 
     def standardise(self, centre: Tensor, spread: Tensor) -> None:

@@ -1,30 +1,47 @@
 """After the last step: what the model needs to know about where its data lies."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
-from vae.analysis.anomaly import anomaly_scores
+from vae.analysis.anomaly import anomaly_scores, fit_signs
 from vae.data.datasets import Dataset
-from vae.devices import BATCH
+from vae.devices import BATCH, seeded
 from vae.interface import Model
 from vae.models.layers import Stack
+from vae.models.mixture import FittedPrior
 from vae.models.posterior import Posterior
 from vae.models.priors import LearnedPrior
 from vae.pictures.pixels import to_pixels
+from vae.training.clusters import fit_mixture
 
 ENOUGH = 20_000  # training pictures; more change the statistics very little
+HELD_OUT = 2000
+PRIOR_SIZES = (10, 60, 1000)  # codes to a Gaussian
 
 
 @torch.no_grad()
 def calibrate(model: Model, data: Dataset, seed: int) -> None:
-    train = data.train[:ENOUGH]
+    train, validation = data.train[:ENOUGH], data.validation.images[:HELD_OUT]
     if isinstance(model.prior, LearnedPrior):
         standardise(model, model.prior, encode_bytes(model, train.images))
     q = encode_bytes(model, train.images)
     model.summary.fit(q)
-    model.mixture.fit(q.mean, train.labels, torch.Generator().manual_seed(seed))
-    scores = anomaly_scores(model, to_pixels(data.test.images[:2000]))
-    model.summary.usual_scores = scores.quantile(torch.linspace(0, 1, 101))
+    with seeded(seed):
+        fit = partial(fit_mixture, q.mean, labels=train.labels, classes=len(model.domain.classes))
+        if isinstance(model.prior, FittedPrior):
+            # A prior must cover the posteriors' spread too. Validation says how fine it should be.
+            codes = encode_bytes(model, validation).mean
+            mixtures = (fit(q.std.square(), size=size) for size in PRIOR_SIZES)
+            mixture = max(mixtures, key=lambda mixture: float(mixture.log_prob(codes).mean()))
+        else:
+            mixture = fit(torch.zeros_like(q.mean), size=max(100, len(train) // 60))
+    model.mixture.load_state_dict(mixture.state_dict())
+    held_out = to_pixels(torch.cat([data.test.images[:HELD_OUT], validation])[:HELD_OUT])
+    if model.domain.kind == "custom":
+        fit_signs(model, held_out)
+    model.summary.usual_scores = anomaly_scores(model, held_out).quantile(torch.linspace(0, 1, 101))
 
 
 def encode_bytes(model: Model, images: Tensor) -> Posterior:

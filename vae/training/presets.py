@@ -14,10 +14,13 @@ PRESETS = {
         bfloat16=True,
     ),
     "pictures": Recipe(
-        Architecture("patches", (64, 96), 128, activation="silu", likelihood="gaussian"),
+        Architecture(
+            "patches", (64, 96), 128, activation="silu", prior="fitted", likelihood="gaussian"
+        ),
         epochs=1,
         batch_size=64,
-        learning_rate=3e-3,
+        learning_rate=5e-3,
+        weight_decay=0.1,
         optimizer="muon",
         schedule="decay",
         start_at_mean=True,

@@ -1,6 +1,5 @@
 """Fits a recipe to the data: every choice in `recipe.suit`, which no flag has made."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +13,9 @@ from vae.training.schedule import steps_per_epoch
 
 FEWEST_STEPS = 600
 SMALLEST_BATCH = 8
-MINUTE = 1600  # steps of 64 pictures of 32x32 that take under a minute on two cores
+MANY = 1000  # pictures
+MOST_LATENTS = 160
+MINUTE = 1400  # steps of 64 pictures of 32x32 that take under a minute on two cores
 
 
 def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
@@ -52,25 +53,33 @@ def steadied(recipe: Recipe, images: Tensor) -> Recipe:
 def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
     count, _, height, width = images.shape
     x, area = to_pixels(images[:1000]), max(1, height * width / 32**2)
-    recipe = choose(recipe, batch_size=batch_for(recipe, count, round(64 / math.sqrt(area))))
-    work = area * (0.25 + 0.75 * recipe.batch_size * recipe.draws / 64)  # of a step
+    recipe = choose(recipe, batch_size=batch_for(recipe, count, round(64 / area**0.5)))
+    work = 0.25 + 0.75 * area * recipe.batch_size * recipe.draws / 64  # of one step
+    # Writing and masks need few latents, but only a large set can teach which.
+    ink = recipe.binarize != "none" or (count >= MANY and is_ink(x))
     recipe = choose(
         recipe,
         steps=max(100, min(FEWEST_STEPS + 4 * count, 10 * round(MINUTE / work / 10))),
-        likelihood="bernoulli" if recipe.binarize != "none" or is_ink(x) else "gaussian",
-        latents=latents_for(x),
-        shift=round(min(height, width) / (8 if count < 1000 else 16)),
+        likelihood="bernoulli" if ink else "gaussian",
+        latents=32 if ink else latents_for(x),
+        shift=0 if count >= 2 * MANY else round(min(height, width) / 10),
     )
     epochs = recipe.steps / steps_per_epoch(recipe, count) if recipe.steps else recipe.epochs
     return choose(recipe, kl_warmup=round(epochs / 5, 3))
 
 
 def is_ink(x: Tensor) -> bool:
-    """Grey pictures that are nearly all black or white, as writing and masks are."""
+    """Whether the pictures are grey, and nearly all black or white."""
     return x.shape[1] == 1 and float(((x - 0.5).abs() > 0.4).float().mean()) > 0.8
 
 
 def latents_for(x: Tensor) -> int:
-    if is_ink(x):
-        return 32
-    return min(128, x[0].numel() // 4)
+    """As many as PCA needs to leave 3% of the variance, since fewer make better sliders."""
+    most = min(MOST_LATENTS, x[0].numel() // 4)
+    if len(x) < 2 * most:  # too few pictures to tell
+        return most
+    rows = (x - x.mean(0)).flatten(1)
+    with seeded(0):
+        _, variances = principal_axes(rows, most)
+    needed = int((variances.cumsum(0) < 0.97 * rows.square().mean(0).sum()).sum())
+    return min(most, 16 * (needed // 16 + 2))

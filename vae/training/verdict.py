@@ -68,7 +68,7 @@ def remarks(fidelity: Fidelity) -> list[str]:
     if fidelity["on_training"] > fidelity["model"] + WIDE_GAP:
         said.append(
             f"It overfits: its training pictures come back at {fidelity['on_training']:.1f} dB. "
-            "More pictures would help, and longer training would not."
+            "More pictures would narrow the gap."
         )
     elif fidelity["pca"] > fidelity["model"] + WIDE_GAP:
         said.append("PCA keeps far more detail. For a sharper model, train longer or lower --beta.")

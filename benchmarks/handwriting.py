@@ -46,7 +46,8 @@ def run(data_dir: Path) -> None:
             failures = sheets.pairs(x[~good], model.reconstruct(x[~good]), across=8, scale=2)
             failures.save(OUTPUT / f"misread-{name.replace(' ', '-')}.png")
 
-    digits, drawings = judge.pen_digits(data_dir, measured=True), []
+    digits = [d for d in judge.pen_digits(data_dir) if d["writer"] > judge.JUDGE_WRITERS]
+    drawings = []
     for digit in digits:  # at a random size and place on a 280-pixel canvas
         points, size = np.concatenate(digit["strokes"]), random.uniform(80, 260)
         corner, scale = 10 + random.random(2) * (260 - size), size / np.ptp(points, axis=0).max()

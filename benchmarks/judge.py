@@ -17,15 +17,14 @@ from vae.data.datasets import load_dataset
 from vae.pictures.pixels import resize, to_pixels
 
 CACHE = Path(__file__).parent / ".cache" / "judge.safetensors"
-LAST_TRAINING_WRITER = "train-15"
+# The last writer that the judge, and the product's own reader, learn from. Later ones are measured.
+JUDGE_WRITERS, READER_WRITERS = "train-15", "train-20"
 EPOCHS = 4
 
 
-def pen_digits(data_dir: Path, measured: bool) -> list[dict[str, Any]]:
-    """The digits of the writers that are measured, or of those that the judge learns from."""
+def pen_digits(data_dir: Path) -> list[dict[str, Any]]:
     with gzip.open(data_dir / "strokes" / "pendigits-train.jsonl.gz") as lines:
-        digits = map(json.loads, lines)
-        return [d for d in digits if (d["writer"] > LAST_TRAINING_WRITER) == measured]
+        return list(map(json.loads, lines))
 
 
 def render(strokes: list[np.ndarray], pen: int, side: int = 140) -> Image.Image:
@@ -71,7 +70,7 @@ def load(data_dir: Path) -> nn.Module:
 
 def train(network: nn.Module, data_dir: Path) -> None:
     mnist, random = load_dataset("mnist", data_dir).train, np.random.default_rng(0)
-    pens = pen_digits(data_dir, measured=False) * 4
+    pens = [digit for digit in pen_digits(data_dir) if digit["writer"] <= JUDGE_WRITERS] * 4
     images = torch.cat([mnist.images, torch.stack([pen_tensor(d, random) for d in pens])])
     labels = torch.cat([mnist.labels, torch.tensor([d["label"] for d in pens])])
     batches = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(images)).split(128)]

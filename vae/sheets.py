@@ -5,18 +5,22 @@ import math
 
 import torch
 import torch.nn.functional as F
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 from torch import Tensor
 
 from vae.config import SOFTWARE
 from vae.pictures.pixels import to_bytes
 
+GAP = 48  # the grey between images
+LOST = torch.tensor([0.95, 0.55, 0.15])[:, None, None]  # orange and blue suit colour-blind eyes
+ADDED = torch.tensor([0.3, 0.6, 1.0])[:, None, None]
+
 
 def grid(x: Tensor, columns: int | None = None, scale: int = 1, gap: int = 0) -> Image.Image:
     """Images (N, C, H, W) in [0, 1], row by row, enlarged without smoothing."""
     columns = columns or math.ceil(math.sqrt(len(x)))
-    x = F.pad(to_bytes(x.detach().cpu()), (0, gap, 0, gap, 0, 0, 0, -len(x) % columns), value=48)
+    x = F.pad(to_bytes(x.detach().cpu()), (0, gap, 0, gap, 0, 0, 0, -len(x) % columns), value=GAP)
     rows = x.unflatten(0, (-1, columns)).permute(0, 3, 1, 4, 2).flatten(2, 3).flatten(0, 1)
     rows = rows[: len(rows) - gap, : rows.shape[1] - gap]
     image = Image.fromarray(rows.squeeze(2).numpy())
@@ -26,6 +30,28 @@ def grid(x: Tensor, columns: int | None = None, scale: int = 1, gap: int = 0) ->
 def pairs(left: Tensor, right: Tensor, across: int = 4, scale: int = 3) -> Image.Image:
     """Each original with its reconstruction on its right."""
     return grid(torch.cat([left, right], 3), min(across, len(left)), scale, gap=3)
+
+
+def captioned(x: Tensor, captions: list[str], across: int = 4, width: int = 280) -> Image.Image:
+    """Each image about `width` wide, above a line of text."""
+    across, scale = min(across, len(x)), max(1, round(width / x.shape[3]))
+    band = math.ceil(22 / scale)
+    sheet = grid(F.pad(x, (0, 0, 0, band), value=GAP / 255), across, scale, gap=2)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default_imagefont()
+    for i, caption in enumerate(captions):
+        row, column = divmod(i, across)
+        left, top = column * (x.shape[3] + 2), row * (x.shape[2] + band + 2) + x.shape[2]
+        text = caption.encode("latin-1", "replace")  # all that this font has
+        pen.text((scale * left + 4, scale * top + 5), text, "white", font)
+    return sheet
+
+
+def difference(x: Tensor, copy: Tensor, light_background: bool) -> Tensor:
+    """Orange where the copy lost ink and blue where it added some, at twice the contrast."""
+    change = (x - copy) * (-1 if light_background else 1)
+    change = change.gather(1, change.abs().max(1, True).indices)  # of the colour that is most off
+    change = (2 * change).clamp(-1, 1)
+    return change.relu() * LOST + (-change).relu() * ADDED
 
 
 def png(image: Image.Image) -> bytes:

@@ -2,7 +2,10 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -13,62 +16,95 @@ import vae
 from vae import sheets
 from vae.analysis.anomaly import anomaly_scores, percentile
 from vae.errors import InputError
-from vae.files import csv_text, require_unused_folder, reserve, write_atomically
+from vae.files import csv_text, require_unused_folder, reserved, write_atomically
 from vae.interface import Model
+from vae.pictures.pixels import to_bytes, to_pixels
 from vae.pictures.reading import picture_files
 
-PER_SHEET = 100  # files are handled a sheet at a time, so memory stays flat
+PER_SHEET = 100
+
+
+@dataclass
+class Result:
+    path: Path
+    pair: Tensor  # the input and its reconstruction, as bytes
+    score: float
+    percentile: int
 
 
 def run(options: Namespace) -> int:
     """The status is 1 if any file was skipped."""
-    out = options.out or reserve(Path("reconstructions"), folder=True)
-    require_unused_folder(out)
+    if options.out:
+        require_unused_folder(options.out)
     model = vae.load(options.model)
     files = [
         f for path in options.files for f in (picture_files(path) if path.is_dir() else [path])
     ]
     if not files:
         raise InputError("There are no files in that folder.")
+    results: list[Result] = []
+    folder = nullcontext(options.out) if options.out else reserved(Path("reconstructions"), True)
+    with folder as out:
+        for number, pictures in enumerate(prepared(model, files, not options.no_clean), 1):
+            if pictures:
+                results += write_sheet(model, pictures, out / f"sheet-{number:03}.png")
+        if results:
+            write_worst_first(model, results, out)
+    print(f"Reconstructed {len(results)} of {len(files)} files{f' into {out}' if results else '.'}")
+    return int(len(results) < len(files))
+
+
+def prepared(model: Model, files: list[Path], clean: bool) -> Iterator[list[tuple[Path, Tensor]]]:
+    """The readable files, a sheet at a time. The others are reported."""
 
     def prepare(path: Path) -> Tensor | None:
         try:
-            return model.prepare(path, clean=not options.no_clean)
+            return model.prepare(path, clean)
         except InputError as error:
             tqdm.write(f"{path}: {error}", sys.stderr)
             return None
 
-    done = 0
     with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
         for start in tqdm(range(0, len(files), PER_SHEET), unit=" sheets", delay=1, leave=False):
             paths = files[start : start + PER_SHEET]
-            results = zip(paths, pool.map(prepare, paths), strict=True)
-            if good := [(path, x) for path, x in results if x is not None]:
-                write_sheet(model, good, out, 1 + start // PER_SHEET)
-                done += len(good)
-    print(f"Reconstructed {done} of {len(files)} files" + (f" into {out}" if done else "."))
-    return int(done < len(files))
+            inputs = zip(paths, pool.map(prepare, paths), strict=True)
+            yield [(path, x) for path, x in inputs if x is not None]
 
 
-def write_sheet(model: Model, pictures: list[tuple[Path, Tensor]], out: Path, number: int) -> None:
+def write_sheet(model: Model, pictures: list[tuple[Path, Tensor]], sheet: Path) -> list[Result]:
     """Writes one sheet, and adds its rows to codes.csv in the same order."""
-    x = torch.cat([image for _, image in pictures])
-    mean, scores = model.encode(x)[0], anomaly_scores(model, x)
-    sheet, table = out / f"sheet-{number:03}.png", out / "codes.csv"
-    out.mkdir(parents=True, exist_ok=True)
-    write_atomically(sheet, sheets.png(sheets.pairs(x, model.decode(mean), across=5)))
-    names = model.domain.classes or ("",)
-    columns = zip(
-        [str(path) for path, _ in pictures],
-        [names[index] for index in model.mixture.log_joint(mean).argmax(1)],
-        scores.tolist(),
-        percentile(model, scores).tolist(),
-        mean.tolist(),
-        strict=True,
-    )
-    rows = [[file, sheet.name, *about, *code] for file, *about, code in columns]
+    paths, x = [path for path, _ in pictures], torch.cat([image for _, image in pictures])
+    mean, scores = model.encode(x).mean, anomaly_scores(model, x)
+    copies, table = model.decode(mean), sheet.with_name("codes.csv")
+    pairs = to_bytes(torch.stack([x, copies], 1))
+    results = list(map(Result, paths, pairs, scores.tolist(), percentile(model, scores).tolist()))
+    names = [""] * len(x)
+    if model.learned_classes:
+        names = [model.domain.classes[index] for index in model.classify(x).argmax(1)]
+    rows: list[Sequence[object]] = [
+        [str(result.path), sheet.name, name, result.score, result.percentile, *code]
+        for result, name, code in zip(results, names, mean.tolist(), strict=True)
+    ]
     if not table.exists():
         header = ["file", "sheet", "looks_like", "anomaly_score", "anomaly_percentile"]
         rows.insert(0, header + [f"z{i + 1}" for i in range(model.latents)])
+    sheet.parent.mkdir(parents=True, exist_ok=True)
     with table.open("a", encoding="utf-8", errors="backslashreplace", newline="") as file:
         file.write(csv_text(rows))
+    write_atomically(sheet, sheets.png(sheets.pairs(x, copies, across=5)))
+    return results
+
+
+def write_worst_first(model: Model, results: list[Result], out: Path) -> None:
+    """Input, reconstruction and where they differ, from the strangest picture down."""
+    ranked = list(enumerate(sorted(results, key=lambda result: -result.score), 1))
+    rows: list[list[object]] = [["rank", "file", "sheet", "anomaly_score", "anomaly_percentile"]]
+    for start in range(0, len(ranked), PER_SHEET):
+        part, name = ranked[start : start + PER_SHEET], f"worst-{1 + start // PER_SHEET:03}.png"
+        x, copies = to_pixels(torch.stack([result.pair for _, result in part])).unbind(1)
+        changes = sheets.difference(x, copies, model.domain.light_background)
+        cells = torch.cat([x.expand_as(changes), copies.expand_as(changes), changes], 3)
+        captions = [f"{rank}.  {r.percentile}%  {r.path.name[-24:]}" for rank, r in part]
+        write_atomically(out / name, sheets.png(sheets.captioned(cells, captions)))
+        rows += [[rank, str(r.path), name, r.score, r.percentile] for rank, r in part]
+    write_atomically(out / "worst-first.csv", csv_text(rows).encode(errors="backslashreplace"))

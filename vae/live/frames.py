@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from vae import sheets
 from vae.analysis.anomaly import percentile, score_of_pass
 from vae.analysis.traits import NAMES
 from vae.config import MAX_SEED
@@ -21,8 +22,6 @@ from vae.live.wire import Json, numbers, pack, rounded, strokes, unpack
 from vae.models.geometry import path_between
 from vae.models.objectives import costs
 
-LOST = torch.tensor([0.95, 0.55, 0.15])[:, None, None]  # orange and blue suit colour-blind eyes
-ADDED = torch.tensor([0.3, 0.6, 1.0])[:, None, None]
 CROWD = 8  # from this many pens at once, speed matters more than a grey level or two
 
 
@@ -77,12 +76,10 @@ def render_passes(subject: Subject, items: list[tuple[Tensor, int | None]]) -> l
         if seed is not None:
             noise[i].normal_(generator=torch.Generator().manual_seed(seed))
     step = model(x, noise, q)
-    change = (x - step.image).mean(1, keepdim=True) * (-1 if model.domain.light_background else 1)
-    change = (2 * change).clamp(-1, 1)  # a good model's errors are too faint to see
     columns = {
         "seen": pack(x),
         "image": pack(step.image),
-        "difference": pack(change.relu() * LOST + (-change).relu() * ADDED),
+        "difference": pack(sheets.difference(x, step.image, model.domain.light_background)),
         "mean": rounded(q.mean),
         "std": rounded(q.std),
         "z": rounded(step.z),

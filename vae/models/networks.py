@@ -12,6 +12,7 @@ from vae.config import Architecture, Shape
 from vae.models.layers import Block, Crop, FromGrid, Pad, Stack, ToGrid, round_up
 
 ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
+FIRST_LOG_VAR = -4  # narrow posteriors at first, so that noise does not drown the codes
 Networks = tuple[nn.Module, nn.Module]
 
 
@@ -95,30 +96,49 @@ def residual(spec: Architecture, shape: Shape, outputs: int) -> Networks:
 
 
 def patches(spec: Architecture, shape: Shape, outputs: int) -> Networks:
-    """Goes straight to patches of 4x4 pixels, so that a CPU can afford colour and many latents."""
+    """Convolutions to a coarse grid, and dense layers between that and the latents."""
+    (rows, columns), coarse = coarse_grid(shape), spec.widths[1]
+    narrow = min(coarse, 16 * coarse // (rows * columns))  # more pixels make them no larger
+    head = nn.Linear(narrow * rows * columns, outputs)
+    head.bias.detach()[spec.latents :] = FIRST_LOG_VAR
+    down: list[nn.Module] = [FromGrid(), head]
+    up: list[nn.Module] = [nn.Linear(spec.latents, head.in_features), ToGrid(rows, columns)]
+    if narrow < coarse:
+        down, up = [nn.Conv2d(coarse, narrow, 1), *down], [*up, nn.Conv2d(narrow, coarse, 1)]
+    return around_patches(spec, shape, down, up)
+
+
+def local(spec: Architecture, shape: Shape, outputs: int) -> Networks:
+    """No dense layer: each latent belongs to one cell of the grid, so few pictures go far."""
+    (rows, columns), coarse = coarse_grid(shape), spec.widths[1]
+    depth = spec.latents // (rows * columns)
+    head = nn.Conv2d(coarse, outputs // (rows * columns), 3, padding=1)
+    assert head.bias is not None
+    head.bias.detach()[depth:] = FIRST_LOG_VAR
+    up = [nn.Unflatten(1, (depth, rows, columns)), nn.Conv2d(depth, coarse, 3, padding=1)]
+    return around_patches(spec, shape, [head, nn.Flatten()], up)
+
+
+def coarse_grid(shape: Shape) -> tuple[int, int]:
+    return round_up(shape[1], 8) // 8, round_up(shape[2], 8) // 8
+
+
+def around_patches(
+    spec: Architecture, shape: Shape, down: list[nn.Module], up: list[nn.Module]
+) -> Networks:
+    """Goes straight to patches of 4x4 pixels, so that a CPU can afford colour."""
     colours, height, width = shape
     fine, coarse = spec.widths
     activation = ACTIVATIONS[spec.activation]
-    rows, columns = round_up(height, 8), round_up(width, 8)
-    cells = (rows // 8) * (columns // 8)
-    narrow = min(coarse, 16 * coarse // cells)  # larger pictures make the dense layers no larger
-    features = narrow * cells
-    head = nn.Linear(features, outputs)
-    head.bias.detach()[spec.latents :] = -4  # narrow posteriors at first, so codes are not drowned
     # Grid sizes in the comments are for 32x32 pictures.
     encoder = Stack(
-        Pad(rows - height, columns - width),
+        Pad(-height % 8, -width % 8),
         *(nn.Conv2d(colours, fine, 8, 4, 2), Block(fine, activation)),  # 8x8
         *(nn.Conv2d(fine, coarse, 4, 2, 1), Block(coarse, activation)),  # 4x4
-        nn.Conv2d(coarse, narrow, 1) if narrow < coarse else nn.Identity(),
-        FromGrid(),
-        head,
+        *down,
     )
     decoder = Stack(
-        nn.Linear(spec.latents, features),
-        ToGrid(rows // 8, columns // 8),  # 4x4
-        nn.Conv2d(narrow, coarse, 1) if narrow < coarse else nn.Identity(),
-        Block(coarse, activation),
+        *(*up, Block(coarse, activation)),  # 4x4
         *(nn.ConvTranspose2d(coarse, fine, 4, 2, 1), Block(fine, activation)),  # 8x8
         *(nn.Conv2d(fine, 16 * colours, 3, padding=1), nn.PixelShuffle(4)),  # 32x32
         Crop(height, width),
@@ -131,4 +151,5 @@ NETWORKS: dict[str, Callable[[Architecture, Shape, int], Networks]] = {
     "conv": conv,
     "residual": residual,
     "patches": patches,
+    "local": local,
 }

@@ -1,19 +1,23 @@
 """Fits a recipe to the data: every choice in `recipe.suit`, which no flag has made."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 from torch import Tensor
 
-from vae.config import NAMED_SETS
+from vae.analysis.fidelity import principal_axes
+from vae.config import MAX_LATENTS, NAMED_SETS
 from vae.data.datasets import Dataset
+from vae.devices import seeded
+from vae.models.networks import coarse_grid
 from vae.pictures.pixels import to_pixels
 from vae.training.recipe import Recipe
 from vae.training.schedule import steps_per_epoch
 
 FEWEST_STEPS = 600
 SMALLEST_BATCH = 8
-MANY = 1000  # pictures
+FEW, MANY = 300, 1000  # pictures
 MOST_LATENTS = 160
 MINUTE = 1400  # steps of 64 pictures of 32x32 that take under a minute on two cores
 
@@ -51,10 +55,15 @@ def steadied(recipe: Recipe, images: Tensor) -> Recipe:
 
 
 def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
-    count, _, height, width = images.shape
+    count, colours, height, width = images.shape
     x, area = to_pixels(images[:1000]), max(1, height * width / 32**2)
     recipe = choose(recipe, batch_size=batch_for(recipe, count, round(64 / area**0.5)))
     work = 0.25 + 0.75 * area * recipe.batch_size * recipe.draws / 64  # of one step
+    if count < FEW and "latents" in recipe.suit:
+        cells = math.prod(coarse_grid((colours, height, width)))
+        latents = cells * min(MAX_LATENTS // cells, 6 if colours == 1 else 10)
+        spec = replace(recipe.architecture, network="local")
+        recipe = replace(recipe, architecture=spec).override(latents=latents)
     # Writing and masks need few latents, but only a large set can teach which.
     ink = recipe.binarize != "none" or (count >= MANY and is_ink(x))
     recipe = choose(
@@ -76,7 +85,7 @@ def is_ink(x: Tensor) -> bool:
 def latents_for(x: Tensor) -> int:
     """As many as PCA needs to leave 3% of the variance, since fewer make better sliders."""
     most = min(MOST_LATENTS, x[0].numel() // 4)
-    if len(x) < 2 * most:  # too few pictures to tell
+    if len(x) < FEW:  # too few pictures to tell
         return most
     rows = (x - x.mean(0)).flatten(1)
     with seeded(0):

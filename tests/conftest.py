@@ -3,12 +3,14 @@ import pytest
 import torch
 from hypothesis import settings
 from PIL import Image, ImageDraw
+from pillow_heif import register_heif_opener
 
 import vae
 from benchmarks import harness
 from vae import cli
 from vae.data.datasets import load_dataset
 
+register_heif_opener()  # for tests that save HEIC
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 

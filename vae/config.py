@@ -57,6 +57,8 @@ class Domain:
     kind: Literal["digits", "fashion", "custom"] = "custom"
     classes: tuple[str, ...] = ()
     light_background: bool = False  # drawings are inked to match
+    white: float | None = None  # the stored value that means white; None: each picture's own
+    backdrop: Literal["white", "black"] | None = None  # behind transparency; None: what contrasts
 
     def __post_init__(self) -> None:
         channels, height, width = self.shape
@@ -64,3 +66,7 @@ class Domain:
         require_range("The number of channels", channels, 1, 3)
         require_range("A picture's height", height, 1, MAX_SIDE)
         require_range("A picture's width", width, 1, MAX_SIDE)
+        if self.white is not None:
+            require_range("The value of white", self.white, 1e-30, 1e30)
+        if self.backdrop not in (None, "white", "black"):
+            raise InputError(f"The backdrop must be white or black, not {self.backdrop!r:.40}.")

@@ -6,20 +6,32 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from vae.config import Domain
+from vae.errors import InputError
+from vae.pictures.arrays import Pictures, each_picture
 from vae.pictures.clothes import product_photo
 from vae.pictures.framing import BOX, SIDE, crop, even_pen, frame, is_framed, resize
 from vae.pictures.ink import find_ink
-from vae.pictures.reading import Picture, fit, open_picture
+from vae.pictures.reading import fit, open_picture
+from vae.pictures.shades import as_image, brightness, opaque_bytes, white_for
 from vae.pictures.strokes import Strokes, draw_strokes
 
 
-def from_picture(picture: Picture, domain: Domain, clean: bool = True) -> Tensor:
-    image = open_picture(picture)
-    if clean and domain.kind == "digits":
+def from_picture(picture: Pictures, domain: Domain, clean: bool = True) -> Tensor:
+    """One picture, a batch or a list of either, to (N, C, H, W) in [0, 1]."""
+    prepared = [from_values(values, domain, clean) for values in each_picture(picture)]
+    if not prepared:
+        raise InputError("There are no pictures to prepare.")
+    return torch.cat(prepared)
+
+
+def from_values(values: np.ndarray, domain: Domain, clean: bool) -> Tensor:
+    pixels = opaque_bytes(values, white_for(brightness(values), domain.white), domain.backdrop)
+    if not clean or domain.kind == "custom":
+        return torch.tensor(fit(pixels, domain.shape[0], domain.shape[1:]))[None] / 255
+    image = open_picture(as_image(pixels))  # an array may be larger than the clean-up expects
+    if domain.kind == "digits":
         return in_domain(digit(image), domain)
-    if clean and domain.kind == "fashion":
-        return in_domain(fit(product_photo(image), 1, (SIDE, SIDE))[0] / np.float32(255), domain)
-    return torch.from_numpy(fit(image, domain.shape[0], domain.shape[1:]))[None] / 255
+    return in_domain(fit(product_photo(image), 1, (SIDE, SIDE))[0] / np.float32(255), domain)
 
 
 def from_strokes(strokes: Strokes, domain: Domain) -> Tensor:

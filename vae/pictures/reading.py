@@ -1,5 +1,6 @@
-"""Opens picture files as people save them, into upright, opaque, 8-bit images."""
+"""Opens picture files as people save them, into upright images of a workable size."""
 
+import threading
 import warnings
 from collections.abc import Iterator
 from os import PathLike
@@ -8,19 +9,23 @@ from typing import IO, Any
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
-from pillow_heif import register_heif_opener
 
 from vae.errors import InputError
-
-register_heif_opener()
+from vae.pictures.shades import as_image, opaque_bytes, usual_white, values_of
 
 Picture = str | PathLike[str] | IO[bytes] | Image.Image
 
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "HEIF", "AVIF", "PPM")
+FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")  # and HEIC, on demand
 MAX_MEGAPIXELS = 150
+HUGE_MEGAPIXELS = 25
 WORKING_SIDE = 640  # enough for a small digit on a whole page
 TOO_LARGE = f"The picture is too large: the limit is {MAX_MEGAPIXELS} megapixels."
 CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
+ONE_HUGE_PICTURE = threading.Lock()
+
+# Pillow warns of 108 megapixels and of odd metadata. `catch_warnings` is not safe in threads.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
 def picture_files(folder: Path) -> Iterator[Path]:
@@ -35,18 +40,20 @@ def picture_files(folder: Path) -> Iterator[Path]:
 
 
 def open_picture(picture: Picture) -> Image.Image:
-    """Mode L or RGB, no longer than WORKING_SIDE. The content decides the format, not the name."""
+    """Mode L, RGB, RGBA or F (deep grey, with its stored values), at most WORKING_SIDE long.
+
+    The content decides the format, not the name. `displayable` makes the result fit to show.
+    """
     if not isinstance(picture, str | PathLike | Image.Image) and not hasattr(picture, "read"):
-        raise InputError(f"A picture is a path or a PIL image, not a {type(picture).__name__}.")
+        kind = type(picture).__name__
+        raise InputError(f"A picture is a path, a PIL image or an array, not a {kind}.")
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Pillow warns of 108 megapixels and of odd metadata
-            if isinstance(picture, Image.Image):
-                return normalise(require_size(picture))
-            with Image.open(picture, formats=FORMATS) as image:
-                # JPEG can skip most of its work when asked for a smaller picture.
-                require_size(image).draft(None, (WORKING_SIDE, WORKING_SIDE))
-                return normalise(image)
+        if isinstance(picture, Image.Image):
+            return normalise(require_size(picture))
+        with identify(picture) as image:
+            # JPEG can skip most of its work when asked for a smaller picture.
+            require_size(image).draft(None, (WORKING_SIDE, WORKING_SIDE))
+            return normalise(image)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -56,12 +63,39 @@ def open_picture(picture: Picture) -> Image.Image:
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot open {error.filename}: {error.strerror}.") from None
     except Exception as error:  # each of Pillow's decoders fails in its own way
-        raise InputError(f"The picture is cut short or damaged ({str(error).strip()}).") from error
+        reason = f"{str(error).strip():.100}"
+        raise InputError(f"The picture is cut short or damaged ({reason}).") from error
+
+
+def displayable(image: Image.Image) -> Image.Image:
+    """An opened picture in mode L or RGB: on its own scale, and on paper that contrasts."""
+    values = values_of(image)
+    white = usual_white(float(values.max())) if image.mode == "F" else 255
+    return as_image(opaque_bytes(values, white, None))
+
+
+def identify(file: str | PathLike[str] | IO[bytes]) -> Image.Image:
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if opening(file)[4:8] != b"ftyp":
+            raise
+    from pillow_heif import register_heif_opener  # only now: its wheels bundle GPL code
+
+    register_heif_opener()
+    return Image.open(file, formats=["HEIF"])
+
+
+def opening(file: Any) -> bytes:
+    if isinstance(file, str | PathLike):
+        with Path(file).open("rb") as opened:
+            return opened.read(8)
+    file.seek(0)
+    return file.read(8)
 
 
 def why_unidentified(file: Any) -> str:
-    size = Path(file).stat().st_size if isinstance(file, str | PathLike) else file.seek(0, 2)
-    if size == 0:
+    if not opening(file):
         return "The file is empty."
     return "The file is not a picture, or its start is damaged. Use PNG, JPEG, HEIC or the like."
 
@@ -75,40 +109,49 @@ def require_size(image: Image.Image) -> Image.Image:
 
 
 def normalise(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        image = to_eight_bits(image)
-    grey = image.mode in ("1", "L")
-    mode = "RGBA" if image.has_transparency_data else "L" if grey else "RGB"
-    image = image.convert(mode)  # a copy, so the caller's image is left as it was
+    if image.width * image.height > HUGE_MEGAPIXELS * 1e6:
+        with ONE_HUGE_PICTURE:
+            image = reduced_in_bands(image)
+    image = in_plain_mode(image)
     image.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.BOX, reducing_gap=None)
     ImageOps.exif_transpose(image, in_place=True)
-    return flatten(image) if mode == "RGBA" else image
+    return image
 
 
-def to_eight_bits(image: Image.Image) -> Image.Image:
-    """Pillow's own conversion clips deep greys at 255 instead of scaling them."""
-    values = np.nan_to_num(np.asarray(image))
-    brightest = values.max()
-    white = 1 if brightest <= 1 else 255 if brightest <= 255 else max(65535, brightest)
-    result = Image.fromarray((values * np.float32(255 / white)).round().clip(0, 255).astype("u1"))
-    result.info = dict(image.info)
-    if "transparency" in result.info:
-        result.putalpha(Image.fromarray(values != result.info.pop("transparency")))
+def in_plain_mode(image: Image.Image) -> Image.Image:
+    """Always a copy, so the caller's image is left as it was."""
+    if not image.mode.startswith(("I", "F")):
+        grey = image.mode in ("1", "L")
+        return image.convert("RGBA" if image.has_transparency_data else "L" if grey else "RGB")
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    info = dict(image.info)
+    if "transparency" in info:  # mode F has no alpha, so clear pixels become the lightest
+        values[values == info.pop("transparency")] = values.max()
+    result = Image.fromarray(values)
+    result.info = info
     return result
 
 
-def flatten(image: Image.Image) -> Image.Image:
-    """Puts white paper behind transparency, or black paper if all that is visible is whitish."""
-    alpha = image.getchannel("A")
-    shades = image.convert("L").histogram(alpha)
-    paper = "black" if sum(shades[200:]) > 0.98 * sum(shades) else "white"
-    result = Image.new("RGB", image.size, paper)
-    result.paste(image, mask=alpha)
+def reduced_in_bands(image: Image.Image) -> Image.Image:
+    """Converting or resizing a whole picture would copy it, at up to 600 MB a time."""
+    image.load()
+    factor = max(image.size) // (2 * WORKING_SIDE)
+    width, height = image.size
+    bands = [
+        in_plain_mode(image.crop((0, top, width, min(height, top + 32 * factor)))).reduce(factor)
+        for top in range(0, height, 32 * factor)
+    ]
+    result = Image.fromarray(np.concatenate([np.asarray(band) for band in bands]))
+    result.info = bands[0].info
     return result
 
 
-def fit(image: Image.Image, channels: int, size: tuple[int, int]) -> np.ndarray:
-    """The plain preparation: crop the middle to the right shape and resize. Bytes, (C, H, W)."""
+def fit(image: Image.Image | np.ndarray, channels: int, size: tuple[int, int]) -> np.ndarray:
+    """Crops the middle of an opaque 8-bit picture to shape, and resizes. Bytes, (C, H, W)."""
+    if isinstance(image, np.ndarray):
+        if image.shape == (*size, channels):
+            return image.transpose(2, 0, 1)
+        image = as_image(image)
     image = image.convert("L" if channels == 1 else "RGB")
     image = ImageOps.fit(image, (size[1], size[0]), Image.Resampling.BILINEAR)
     return np.atleast_3d(np.array(image)).transpose(2, 0, 1)

@@ -6,16 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from vae.data import mnist
-from vae.data.datasets import SAMPLES
+from vae.data.named import SAMPLES
 
 # The first pictures of each official split, so that test pictures stay test pictures.
 for name, train, test in (("mnist", 9000, 3000), ("fashion-mnist", 1000, 2000)):
-    found = mnist.read(name, Path(sys.argv[1]))
-    assert found.test
+    x_train, y_train, x_test, y_test = mnist.read(name, Path(sys.argv[1]))
     np.savez_compressed(
         SAMPLES / f"{name}.npz",
-        x_train=found.train[0][:train, 0],
-        y_train=found.train[1][:train],
-        x_test=found.test[0][:test, 0],
-        y_test=found.test[1][:test],
+        x_train=x_train[:train],
+        y_train=y_train[:train],
+        x_test=x_test[:test],
+        y_test=y_test[:test],
     )

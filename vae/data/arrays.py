@@ -1,98 +1,138 @@
-"""Reads pictures from a NumPy file."""
+"""Makes sense of one array of pictures and one of labels, or says why it cannot."""
 
 import math
-import zipfile
-import zlib
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from vae.data.found import Found, Size, own_size, require_memory, unlabelled, with_classes
+from vae.data.found import Found, Item, Role, as_text, short
 from vae.errors import InputError
-from vae.pictures.reading import fit, open_picture
+from vae.pictures.arrays import CHANNELS, SMALLEST_SIDE, channels_last
 
-IMAGE_KEYS = ("x_train", "train_images", "images", "x", "data", "arr_0")
-LABEL_KEYS = ("y_train", "train_labels", "labels", "y", "target", "arr_1")
-
-
-def read_numpy(path: Path, size: Size | None, channels: int | None) -> Found:
-    arrays = read_arrays(path)
-    key = next((key for key in IMAGE_KEYS if key in arrays), None)
-    stacks = [name for name, array in arrays.items() if array.ndim > 1]
-    if key is None and len(stacks) != 1:
-        raise InputError(
-            f"{path.name} holds {', '.join(arrays) or 'nothing'}; it is not clear which are the "
-            "pictures. Name them x_train, and their labels y_train."
-        )
-    key = key or stacks[0]
-    label_key = next((name for name in LABEL_KEYS if name in arrays), None)
-    has_test = "train" in key and key.replace("train", "test") in arrays
-    keys = [key, key.replace("train", "test")][: 1 + has_test]
-    images = [as_images(arrays[name], f"{name} in {path.name}", size, channels) for name in keys]
-    if images[0].shape[1:] != images[-1].shape[1:]:
-        raise InputError(f"The training and test pictures in {path.name} differ in shape.")
-    found = Found(unlabelled(images[0]), unlabelled(images[1]) if has_test else None)
-    if label_key is None:
-        return found
-    labels = [arrays.get(label_key), arrays.get(label_key.replace("train", "test"))]
-    names = [as_names(given, len(part), path) for part, given in zip(images, labels, strict=False)]
-    return with_classes(found, np.concatenate(names))
+SHAPES = "(N, H, W), (N, H, W, C), (N, C, H, W) or flat squares"
 
 
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    try:
-        loaded = np.load(path, mmap_mode="r")
-        if isinstance(loaded, np.ndarray):
-            return {"images": loaded}
-        with loaded:
-            unpacked = sum(member.file_size for member in loaded.zip.infolist())
-            require_memory(unpacked, "Save fewer or smaller pictures, as bytes.")
-            return {name.lower(): np.asarray(loaded[name]) for name in loaded}
-    except InputError:
-        raise
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{path.name} is not a whole .npy or .npz file of plain arrays (pickled objects are "
-            "never opened). Give such a file, or a folder of pictures."
-        ) from error
+def add_array(
+    found: Found, name: str, array: np.ndarray, labels: np.ndarray | None, role: Role = "train"
+) -> None:
+    counted = labels is not None and labels.shape[:1] == array.shape[:1]
+    pictures = as_pictures(array, short(name), counted)
+    names = as_names(labels, len(pictures), short(name), found.notes)
+    take = pictures.__getitem__
+    found.items += [Item(partial(take, row), label, role) for row, label in enumerate(names)]
 
 
-def as_names(labels: np.ndarray | None, count: int, path: Path) -> np.ndarray:
-    if labels is None or labels.shape[:1] != (count,):
-        raise InputError(f"{path.name} needs one label for each picture, or no labels at all.")
-    labels = labels.reshape(count, -1)
-    labels = labels.argmax(1) if labels.shape[1] > 1 else labels[:, 0]  # one-hot, or plain
-    if labels.dtype.kind == "f" and (labels == labels.round()).all():
-        return labels.astype(int)  # the class is "7", not "7.0"
-    return labels.astype(str) if labels.dtype.kind == "S" else labels
-
-
-def as_images(array: np.ndarray, name: str, size: Size | None, channels: int | None) -> np.ndarray:
-    """Any usual layout and number type to bytes, (N, C, H, W)."""
-    if array.ndim == 2 and math.isqrt(array.shape[1]) ** 2 == array.shape[1]:
-        array = array.reshape(len(array), math.isqrt(array.shape[1]), -1)
-    if array.ndim == 3:
-        array = array[..., None]
-    elif array.ndim == 4 and array.shape[3] not in (1, 3, 4):
-        array = array.transpose(0, 2, 3, 1)
-    if array.ndim != 4 or array.shape[3] not in (1, 3, 4) or array.dtype.kind not in "buif":
-        raise InputError(f"{name} must be numbers shaped (N, H, W), (N, H, W, 3) or (N, 3, H, W).")
+def as_pictures(array: np.ndarray, name: str, counted: bool = False) -> np.ndarray:
+    """A view shaped (N, H, W, C). `counted`: labels confirm that the first axis counts pictures."""
+    if array.ndim not in (2, 3, 4) or array.dtype.kind not in "buif":
+        given = f"{array.dtype.name} shaped {array.shape}"
+        raise InputError(f"{name} must be numbers shaped {SHAPES}, not {given}.")
     if not array.size:
         raise InputError(f"{name} holds no pictures.")
-    size = size or own_size({array.shape[1:3]})
-    shape = (len(array), channels or min(array.shape[3], 3), *size)
-    require_memory(math.prod(shape))
-    low, high = float(array.min()), float(array.max())
-    white = 65535 if array.dtype == np.uint16 and high > 255 else 255 if high > 1.001 else 1
-    if not -0.001 <= low <= high <= white * 1.001:
-        raise InputError(f"{name} runs from {low:g} to {high:g}. Scale it to 0-1 or 0-255.")
-    images = np.empty(shape, np.uint8)
-    for start in range(0, len(array), 256):
-        part = (array[start : start + 256] * np.float32(255 / white)).round().astype(np.uint8)
-        if part.shape[1:] == (*size, shape[1]):
-            images[start : start + 256] = part.transpose(0, 3, 1, 2)
-            continue
-        for i, pixels in enumerate(part[..., 0] if part.shape[3] == 1 else part):
-            images[start + i] = fit(open_picture(Image.fromarray(pixels)), shape[1], size)
-    return images
+    if not counted and counts_last(array):
+        raise InputError(
+            f"{name} is shaped {array.shape}, and its last axis seems to count the pictures. "
+            "Put that axis first, with np.moveaxis(array, -1, 0)."
+        )
+    if array.ndim == 2:
+        return from_rows(array, name)
+    if array.ndim == 3 and array.shape[2] in CHANNELS and array.shape[1] > SMALLEST_SIDE:
+        raise InputError(f"{name} is shaped {array.shape}, like one picture. Give {SHAPES}.")
+    return array[..., None] if array.ndim == 3 else channels_last(array)
+
+
+def square_side(length: int) -> int | None:
+    """Of a grey or colour square with this many values; no length can be both."""
+    sides = (math.isqrt(length), math.isqrt(length // 3))
+    return next(
+        (s for s, c in zip(sides, (1, 3), strict=True) if s > 1 and c * s * s == length), None
+    )
+
+
+def from_rows(rows: np.ndarray, name: str) -> np.ndarray:
+    if not (side := square_side(rows.shape[1])):
+        raise InputError(
+            f"{name} has rows of {rows.shape[1]:,} values, which is not a square picture. "
+            f"Pictures must be shaped {SHAPES}."
+        )
+    if side * side == rows.shape[1]:
+        return rows.reshape(-1, side, side, 1)
+    planes = rows.reshape(-1, 3, side, side).transpose(0, 2, 3, 1)  # as CIFAR keeps them
+    pixels = rows.reshape(-1, side, side, 3)
+    # Read the wrong way, rows of pixels that belong together are torn apart.
+    as_planes, as_pixels = (steps(x[:200], 1) + steps(x[:200], 2) for x in (planes, pixels))
+    return pixels if as_pixels < 0.95 * as_planes else planes
+
+
+def steps(array: np.ndarray, axis: int) -> float:
+    return float(np.abs(np.diff(np.nan_to_num(array.astype(np.float32)), axis=axis)).mean())
+
+
+def roughness(array: np.ndarray, axis: int) -> float:
+    """Near 0 if neighbours along `axis` are alike, as pixels are; near 1 if they are unrelated."""
+    sample = array[tuple(slice(max(0, n // 2 - 64), n // 2 + 64) for n in array.shape)]
+    if sample.shape[axis] < 2:
+        return 1
+    mixed = np.random.default_rng(0).permutation(sample, axis)
+    return (steps(sample, axis) + 1e-30) / (steps(mixed, axis) + 1e-30)
+
+
+def counts_last(array: np.ndarray) -> bool:
+    """Whether this is (pixels, N), (H, W, N) or (H, W, C, N), as MATLAB would have it."""
+    first, second, last = *array.shape[:2], array.shape[-1]
+    if array.ndim == 4:
+        return array.shape[2] in (1, 3) and second not in CHANNELS and last not in CHANNELS
+    if array.ndim == 2 and not (square_side(first) and square_side(last)):
+        return first >= 64 and bool(square_side(first)) and roughness(array, 0) < 0.8
+    if last <= SMALLEST_SIDE or (along_last := roughness(array, array.ndim - 1)) < 0.7:
+        return False
+    is_smooth = max(roughness(array, axis) for axis in range(array.ndim - 1)) < along_last / 1.4
+    if array.ndim == 2:
+        return is_smooth or (first == 784 and last > 4096)
+    return second != last and (is_smooth or first == second or last > 8 * max(first, second))
+
+
+def as_names(labels: np.ndarray | None, count: int, name: str, notes: list[str]) -> list[Any]:
+    """Each picture's class, as text or None."""
+    if labels is None:
+        return [None] * count
+    if labels.shape == (1, count):
+        labels = labels[0]
+    if labels.shape[:1] != (count,):
+        raise InputError(
+            f"{name} needs one label for each of its {count:,} pictures, or no labels at all; "
+            f"the labels are shaped {labels.shape}."
+        )
+    if is_one_hot(labels):
+        labels = labels.argmax(1)
+    if labels.size != count:
+        notes.append(f"The labels of {name} are not used: a picture has several, not one class.")
+        return [None] * count
+    values = labels.ravel().tolist()
+    if any(isinstance(value, float) and value % 1 > 0 for value in values):
+        notes.append(f"The labels of {name} are not used: they are fractions, not classes.")
+        return [None] * count
+    return [class_name(value) for value in values]
+
+
+def is_one_hot(labels: np.ndarray) -> bool:
+    if labels.ndim != 2 or labels.shape[1] < 2 or labels.dtype.kind not in "buif":
+        return False
+    return bool(((labels != 0).sum(1) == 1).all() and (labels.sum(1) == 1).all())
+
+
+def class_name(label: object) -> str | None:
+    if isinstance(label, float):
+        return str(int(label)) if math.isfinite(label) else None  # "7", not "7.0"
+    return None if label is None else as_text(label) or None
+
+
+def name_classes(found: Found, names: Any) -> None:
+    """Gives numbered classes the names that their source lists for them."""
+    by_number = {str(number): as_text(name) for number, name in enumerate(names)}
+    labels = {item.label for item in found.items} - {None, "-1"}
+    if labels <= set(by_number) and not labels <= set(by_number.values()):
+        for item in found.items:
+            item.label = by_number.get(item.label or "")
+        found.class_order = tuple(dict.fromkeys(by_number.values()))

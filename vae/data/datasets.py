@@ -1,97 +1,116 @@
-"""Data sets, held as tensors of bytes and split three ways."""
+"""Loads any data set: by name, from a path or from memory. See docs/data.md."""
 
-import zlib
-from dataclasses import dataclass, field
+import os
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor
 
-from vae.config import Domain
-from vae.data import arrays, folders, mnist
-from vae.errors import InputError
+from vae.config import MAX_SIDE, Domain
+from vae.data.format_1 import read_format_1
+from vae.data.found import ROLES, Size, short, some
+from vae.data.named import NAMED, SAMPLE_FILES, read_named
+from vae.data.own import kind_of_file, read_own
+from vae.data.saved import read_saved, save_dataset
+from vae.data.splits import NO_CLASS, Dataset, Split
+from vae.data.survey import Wanted
+from vae.errors import InputError, require_range
 from vae.pictures.pixels import resize
 
-SAMPLES = Path(__file__).parent / "samples"
-SAMPLE_FILES = {"digits": SAMPLES / "mnist.npz", "fashion": SAMPLES / "fashion-mnist.npz"}
-NAMED = {
-    "mnist": "digits",
-    "mnist-sample": "digits",
-    "fashion-mnist": "fashion",
-    "fashion-mnist-sample": "fashion",
-}
-HELD_OUT = 2000  # a split takes a tenth of the pictures, up to this many
-FEWEST = 10
+__all__ = ["NAMED", "SAMPLE_FILES", "Dataset", "load_dataset", "load_held_out", "save_dataset"]
 
-
-@dataclass
-class Split:
-    images: Tensor  # (N, C, H, W) bytes
-    labels: Tensor  # (N,), all 0 for unlabelled data
-
-    def __len__(self) -> int:
-        return len(self.images)
-
-    def __getitem__(self, index: Tensor | slice) -> "Split":
-        return Split(self.images[index], self.labels[index])
-
-    def hold_out(self) -> tuple["Split", "Split"]:
-        """The held-out part and the rest, both shuffled, and the same for every run."""
-        order = torch.randperm(len(self), generator=torch.Generator().manual_seed(0))
-        count = min(HELD_OUT, max(1, len(self) // 10))
-        return self[order[:count]], self[order[count:]]
-
-
-@dataclass
-class Dataset:
-    name: str  # never a path, since it goes into checkpoints
-    domain: Domain
-    train: Split
-    validation: Split
-    test: Split
-    notes: list[str] = field(default_factory=list)  # what was left out, and why
-
-    def fingerprint(self) -> int:
-        """Tells whether the data has changed since a run began."""
-        return zlib.crc32(
-            self.train.images.numpy().data, zlib.crc32(self.train.labels.numpy().data)
-        )
+LONGEST_LINE = 400
 
 
 def load_dataset(
-    source: str,
+    source: Any,
     data_dir: Path = Path("data"),
-    size: tuple[int, int] | None = None,
+    size: Size | None = None,
     channels: int | None = None,
+    *,
+    like: Domain | None = None,
+    format_1: bool = False,
 ) -> Dataset:
-    """`source` is a name in NAMED, a folder of pictures or a NumPy file."""
-    kind = NAMED.get(source, "custom")
-    if source.endswith("-sample") and source in NAMED:
-        found = arrays.read_numpy(SAMPLE_FILES[kind], None, None)
-    elif source in NAMED:
-        found = mnist.read(source, data_dir)
-    elif Path(source).is_dir():
-        found = folders.read_folder(Path(source), size, channels)
-    elif Path(source).is_file():
-        found = arrays.read_numpy(Path(source), size, channels)
-    else:
-        raise InputError(f"There is no folder or file {source}. Named sets: {', '.join(NAMED)}.")
+    """`source` is a name in NAMED, a path, or pictures in memory.
 
-    def split(images: np.ndarray, labels: np.ndarray) -> Split:
-        pictures = torch.from_numpy(images)
-        pictures = resize(pictures, size) if size else pictures
-        return Split(pictures.contiguous(), torch.from_numpy(labels).long())
+    `like` lends a model's shape, pixel scale and backdrop; the classes are the data's own.
+    `format_1` splits own data as runs of that format did.
+    """
+    if like:
+        size, channels = like.shape[1:], like.shape[0]
+    return described(read(source, data_dir, Wanted(size, channels, like), format_1=format_1))
 
-    train = split(*found.train)
-    if len(train) < FEWEST:
-        problem = f"Training needs at least {FEWEST} pictures, and {source} has {len(train)}."
-        raise InputError(" ".join([problem, *found.notes[:2]]))
-    test, train = (split(*found.test), train) if found.test else train.hold_out()
-    validation, train = train.hold_out()
-    corners = train.images[:1000, :, [0, 0, -1, -1], [0, -1, 0, -1]].float()
-    classes = mnist.FASHION_CLASSES if kind == "fashion" else found.classes
-    shape = tuple(train.images.shape[1:])
-    domain = Domain(shape, kind, classes, bool(corners.mean() > 127))  # type: ignore[arg-type]
-    name = source if source in NAMED else "custom"
-    return Dataset(name, domain, train, validation, test, found.notes)
+
+def load_held_out(source: Any, like: Domain, data_dir: Path = Path("data")) -> Dataset:
+    """For scoring a model. `test` is the source's own test split, or else all of its pictures.
+
+    The other splits are empty, and labels follow `like.classes`.
+    """
+    data = read(source, data_dir, Wanted(like.shape[1:], like.shape[0], like), held_out=True)
+    test, known = data.test, {name: number for number, name in enumerate(like.classes)}
+    numbers = torch.tensor([*(known.get(name, NO_CLASS) for name in data.domain.classes), NO_CLASS])
+    test.labels = numbers[test.labels] if known else torch.zeros_like(test.labels)
+    domain = replace(data.domain, classes=like.classes)
+    return described(replace(data, domain=domain, train=test[:0], validation=test[:0]))
+
+
+def read(
+    source: Any, data_dir: Path, wanted: Wanted, held_out: bool = False, format_1: bool = False
+) -> Dataset:
+    for side in wanted.size or ():
+        require_range("A picture's side", side, 1, MAX_SIDE)
+    if wanted.channels not in (None, 1, 3):
+        raise InputError(f"Pictures have 1 or 3 channels, not {short(wanted.channels)}.")
+    if isinstance(source, Dataset):
+        return reshaped(source, wanted)
+    if isinstance(source, str) and source in NAMED:
+        return reshaped(read_named(source, Path(data_dir)), wanted)
+    if not isinstance(source, str | os.PathLike):
+        return read_own(source, wanted, held_out)
+    path = Path(os.path.expanduser(os.fsdecode(source)))  # noqa: PTH111 (pathlib fails on ~typo)
+    try:
+        if source == "" or not (path.is_dir() or path.is_file()):
+            problem = f"There is no folder or file {short(source, 200)}."
+            raise InputError(f"{problem} Named sets: {', '.join(NAMED)}.")
+        if format_1:
+            return read_format_1(path, wanted.size)
+        if path.is_file() and kind_of_file(path) == ".npz" and (saved := read_saved(path)):
+            return reshaped(saved, wanted)
+        return read_own(path, wanted, held_out)
+    except OSError as error:
+        place = short(error.filename or path, 200)
+        raise InputError(f"Cannot read {place}: {error.strerror or 'it is damaged'}.") from error
+
+
+def reshaped(data: Dataset, wanted: Wanted) -> Dataset:
+    """A copy of data that is already split, stretched to the size and channels wanted."""
+    channels, size = wanted.channels or data.domain.shape[0], wanted.size or data.domain.shape[1:]
+
+    def reshape(split: Split) -> Split:
+        images = resize(split.images, size)
+        if images.shape[1] > channels:
+            luma = torch.tensor([0.299, 0.587, 0.114])[:, None, None]
+            images = (images * luma).sum(1, keepdim=True).round().byte()
+        return replace(split, images=images.expand(-1, channels, -1, -1).contiguous())
+
+    train, validation, test = map(reshape, data.splits)
+    domain = replace(data.domain, shape=(channels, size[0], size[1]))
+    notes = [f"Size: {size[0]}x{size[1]} in {'grey' if channels == 1 else 'colour'}."]
+    return Dataset(data.name, domain, train, validation, test, notes, data.by_position)
+
+
+def described(data: Dataset) -> Dataset:
+    """Opens the notes with the counts, and makes every line short and printable."""
+    splits = zip(ROLES, data.splits, strict=True)
+    counts = [f"{len(split):,} {role}" for role, split in splits if len(split)]
+    lines = [f"Pictures: {', '.join(counts)}."]
+    if classes := data.domain.classes:
+        labels = torch.cat([split.labels for split in data.splits])
+        unknown, *sizes = torch.bincount(labels - NO_CLASS, minlength=len(classes) + 1).tolist()
+        listed = some((f"{name} ({n:,})" for name, n in zip(classes, sizes, strict=True)), 10)
+        lines.append(f"{len(classes)} classes: {listed}.")
+        if unknown:
+            lines.append(f"{unknown:,} held-out pictures are of no class that is trained on.")
+    notes = list(dict.fromkeys(lines + data.notes))[:30]
+    return replace(data, notes=[short(line, LONGEST_LINE) for line in notes])

@@ -1,63 +1,90 @@
-"""Reads a folder of pictures: flat, a subfolder for each class, or those under train/ and test/."""
+"""Finds the pictures among the files of a folder or a zip archive."""
 
-import math
-import os
-from pathlib import Path
+import zipfile
+from collections import defaultdict
+from functools import partial
+from pathlib import PurePath
 
 import numpy as np
-from tqdm import tqdm
 
-from vae.data.found import Found, Size, own_size, require_memory, unlabelled, with_classes
+from vae.data import stacks
+from vae.data.files import File, Place, users_own
+from vae.data.found import Found, Item, short, some
+from vae.data.layout import arrange
+from vae.data.splits import FEWEST
 from vae.errors import InputError
-from vae.pictures.reading import fit, open_picture, picture_files
+from vae.pictures.reading import open_picture
+from vae.pictures.shades import values_of
 
-TEST_FOLDERS = ("test", "testing")
-SPLIT_FOLDERS = (*TEST_FOLDERS, "train", "training", "val", "valid", "validation")
+SOFTWARE = "VAE Lab"  # in a text chunk of every PNG that it writes
+PICTURE_SUFFIXES = {
+    *(".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".heic", ".heif", ".avif", ".ppm", ".pgm", ".pbm"),
+}
 
 
-def read_folder(folder: Path, size: Size | None, channels: int | None) -> Found:
-    files = list(picture_files(folder))
-    size = size or own_size(sizes_of(files[:: max(1, len(files) // 50)]))
-    shape = (len(files), channels or 3, *size)
-    require_memory(math.prod(shape))
-    images = np.empty(shape, np.uint8)
-    read: list[Path] = []
-    problems, colour = [], False
-    for path in tqdm(files, "Reading", unit=" files", delay=1, leave=False, disable=None):
+class OwnOutput(InputError):
+    """A sheet of samples or reconstructions."""
+
+
+def read_files(files: list[File], found: Found) -> None:
+    files = users_own(files, found.notes)
+    folders: dict[Place, list[File]] = defaultdict(list)
+    for file in files:
+        folders[file.folder].append(file)
+    # Folders without a picture must have no say in the layout.
+    folders = {p: kept for p, inside in folders.items() if (kept := from_first(inside, found))}
+    counts = {place: len(inside) for place, inside in folders.items()}
+    if sum(looks_like_picture(f.name) for inside in folders.values() for f in inside) < FEWEST:
+        # Beside any picture, a CSV file is a list of labels and data/MNIST is a download.
+        kinds = (".npy", ".npz") if folders else stacks.KINDS
+        if stored := [file for file in files if stacks.kind_of(file.name) in kinds]:
+            found.skipped.clear()
+            return stacks.read_several(stored, found)
+    for place, (role, label) in arrange(counts, found.notes).items():
+        found.items += [Item(partial(read, f), label, role, str(f)) for f in folders[place]]
+
+
+def from_first(files: list[File], found: Found) -> list[File]:
+    """`files` from the first that is a picture onwards."""
+    for index, file in enumerate(files):
         try:
-            image = images[len(read)] = fit(open_picture(path), shape[1], size)
+            read(file)
+            return files[index:]
         except InputError as error:
-            problems.append(f"  {path.relative_to(folder)}: {error}")
-            continue
-        colour = colour or bool((image != image[0]).any())
-        read.append(path)
-    images = images[: len(read), : channels or (3 if colour else 1)]
-    names, is_test = classes_and_splits(read)
-    found = Found(unlabelled(images))
-    if is_test.any():
-        found = Found(unlabelled(images[~is_test]), unlabelled(images[is_test]))
-    if problems:
-        found.notes = [f"Skipped {len(problems)} unreadable of {len(files)} files:", *problems]
-    return with_classes(found, np.concatenate([names[~is_test], names[is_test]]))
+            found.skipped[str(file)] = type(error)(*error.args)
+    return []
 
 
-def classes_and_splits(files: list[Path]) -> tuple[np.ndarray, np.ndarray]:
-    """Each file's class name and whether it is a test picture, from the folders that differ."""
-    folders = [path.parent for path in files]
-    shared = len(Path(os.path.commonpath(folders or [Path()])).parts)
-    places = [(*folder.parts[shared:], "(no folder)", "(no folder)") for folder in folders]
-    split = all(place[0].lower() in SPLIT_FOLDERS for place in places)
-    is_test = [split and place[0].lower() in TEST_FOLDERS for place in places]
-    return np.array([place[split] for place in places]), np.array(is_test, bool)
+def read(file: File) -> np.ndarray:
+    try:
+        with file.open() as opened:
+            image = open_picture(opened)
+    except OSError as error:
+        raise InputError(f"It cannot be opened: {error.strerror}.") from None
+    except (RuntimeError, zipfile.BadZipFile):
+        raise InputError("It is damaged, encrypted or packed in an unusual way.") from None
+    if image.info.get("Software") == SOFTWARE:
+        raise OwnOutput
+    return values_of(image)
 
 
-def sizes_of(files: list[Path]) -> set[Size]:
-    sizes = set()
-    for path in files:
-        try:
-            sizes.add(open_picture(path).size[::-1])
-        except InputError:
-            continue  # listed when the whole folder is read
-        if len(sizes) > 1:
-            break
-    return sizes
+def looks_like_picture(name: str) -> bool:
+    return PurePath(name).suffix.lower() in PICTURE_SUFFIXES
+
+
+def describe_skipped(skipped: dict[str, InputError], good: int) -> list[str]:
+    own = sorted(name for name, error in skipped.items() if isinstance(error, OwnOutput))
+    rest = sorted(set(skipped) - set(own))
+    broken = [name for name in rest if looks_like_picture(name)]
+    others = [name for name in rest if not looks_like_picture(name)]
+    notes = []
+    if broken:
+        notes.append(f"Skipped {len(broken):,} unreadable of {good + len(broken):,} files:")
+        notes += [f"  {short(name)}: {skipped[name]}" for name in broken[:5]]
+        notes += [f"  and {len(broken) - 5:,} more."] if len(broken) > 5 else []
+    if others:
+        notes.append(f"Ignored {len(others):,} files that are not pictures: {some(others)}.")
+    if own:
+        notes.append(f"Ignored {len(own):,} pictures that {SOFTWARE} made: {some(own)}.")
+    return notes

@@ -1,6 +1,8 @@
-"""What a reader of data returns, and the rules that the readers share."""
+"""What a reader of data returns, and the helpers that the readers share."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import psutil
@@ -8,23 +10,33 @@ import psutil
 from vae.config import MAX_SIDE
 from vae.errors import InputError
 
-Labelled = tuple[np.ndarray, np.ndarray]  # bytes (N, C, H, W), and class indices (N,)
+Role = Literal["train", "validation", "test"]
 Size = tuple[int, int]
 
+ROLES: tuple[Role, ...] = ("train", "validation", "test")
 DEFAULT_SIZE = (32, 32)
-MAX_CLASSES = 200
+
+
+@dataclass(slots=True)
+class Item:
+    """One picture, not yet read."""
+
+    read: Callable[[], np.ndarray]  # gives its stored values, (H, W, C)
+    label: str | None = None
+    role: Role = "train"
+    file: str | None = None  # a file that cannot be read is skipped; anything else is an error
 
 
 @dataclass
 class Found:
-    train: Labelled
-    test: Labelled | None = None
-    classes: tuple[str, ...] = ()
+    items: list[Item] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    class_order: tuple[str, ...] = ()  # where the source has one
+    skipped: dict[str, InputError] = field(default_factory=dict)  # by file name
 
 
 def require_memory(size: int, advice: str = "Use fewer pictures or a smaller --size.") -> None:
-    needed, free = 2 * size, psutil.virtual_memory().available  # splitting makes one copy
+    needed, free = 2 * size, psutil.virtual_memory().available  # reading or splitting copies it
     if needed > free:
         raise InputError(
             f"The data needs {needed / 1e9:.1f} GB of memory; {free / 1e9:.1f} GB is free. {advice}"
@@ -37,18 +49,20 @@ def own_size(sizes: set[Size]) -> Size:
     return size if len(sizes) == 1 and max(size) <= MAX_SIDE else DEFAULT_SIZE
 
 
-def with_classes(found: Found, names: np.ndarray) -> Found:
-    """Turns each picture's class name, training pictures first, into its index."""
-    classes, labels = np.unique(names, return_inverse=True)
-    if len(classes) > MAX_CLASSES:
-        found.notes.append(f"Labels are not used: there are more than {MAX_CLASSES} classes.")
-    elif len(classes) > 1:
-        found.classes = tuple(str(name) for name in classes)
-        count = len(found.train[0])
-        found.train = (found.train[0], labels[:count])
-        found.test = found.test and (found.test[0], labels[count:])
-    return found
+def as_text(name: object) -> str:
+    """Text that can be printed and saved: what is not UTF-8 is spelled out with backslashes."""
+    if isinstance(name, bytes):
+        return name.decode(errors="backslashreplace")
+    return str(name).encode(errors="backslashreplace").decode()
 
 
-def unlabelled(images: np.ndarray) -> Labelled:
-    return images, np.zeros(len(images), np.int64)
+def short(name: object, length: int = 60) -> str:
+    text = " ".join(as_text(name).splitlines())
+    return text if len(text) <= length else f"{text[: length // 2]}...{text[3 - length // 2 :]}"
+
+
+def some(names: Iterable[object], most: int = 4) -> str:
+    """The first few, and a count of the rest."""
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(short(name, 40) for name in names[:most]) + rest

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from vae.data.found import Found
 from vae.errors import InputError
 
 FILES = (
@@ -28,7 +27,8 @@ FASHION_CLASSES = (
 PATIENCE = 5  # seconds of silence before a mirror counts as down
 
 
-def read(name: str, data_dir: Path) -> Found:
+def read(name: str, data_dir: Path) -> list[np.ndarray]:
+    """Training pictures (N, 28, 28) and their labels, then the same for testing."""
     title, checksums = SOURCES[name]
     arrays = []
     for file, checksum in zip(FILES, checksums, strict=True):
@@ -37,8 +37,8 @@ def read(name: str, data_dir: Path) -> Found:
         if content is None or zlib.crc32(content.data) != checksum:
             download(title, path)
             content = np.fromfile(path, np.uint8)
-        arrays.append(content[16:].reshape(-1, 1, 28, 28) if "images" in file else content[8:])
-    return Found((arrays[0], arrays[1]), (arrays[2], arrays[3]), tuple("0123456789"))
+        arrays.append(content[16:].reshape(-1, 28, 28) if "images" in file else content[8:])
+    return arrays
 
 
 def download(title: str, path: Path) -> None:

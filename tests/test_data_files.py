@@ -106,7 +106,6 @@ def test_pictures_along_the_last_axis_are_refused(count, npz, digits):
         ({"x": PIXELS, "y": np.arange(3)}, "one label"),
         ({"x": PIXELS[:3]}, "at least 10"),
         ({"x": PIXELS[:0]}, "no pictures"),
-        ({"x": PIXELS * 0}, "copies"),
         ({"x": np.arange(50)}, "shaped"),
         ({"x": np.array([{}])}, "pickled"),
         ({f"array{i}": PIXELS for i in range(300)}, r"^.{10,300}$"),
@@ -147,10 +146,11 @@ KAGGLE = table(["label", *NAMES], LABELS, ROWS)
         "My digits\n\n" + KAGGLE.replace("\n", ",\n") + "\n",
         table(["id", *NAMES, "Character"], np.arange(40), ROWS, LABELS, separator=";"),
         table(["", *range(64), "target"], np.arange(40), ROWS / 255, LABELS),
+        table(["label", *NAMES[::-1]], LABELS, ROWS[:, ::-1]),
         table([], LABELS, ROWS),
         table([], ROWS, LABELS),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_tables(text, tmp_path):
     (tmp_path / "digits.csv").write_bytes(text.encode())

@@ -41,12 +41,17 @@ def test_ten_pictures_are_enough(seed):
     assert all(map(len, data.splits)) and len(everything(data)) == 10
 
 
+def test_nothing_but_copies_still_loads_with_a_warning():
+    data = load_dataset(PIXELS * 0)
+    assert all(map(len, data.splits)) and "copies" in notes(data)
+
+
 def test_a_test_picture_is_dropped_from_training(tmp_path):
     save_each(tmp_path / "train", PIXELS)
     save_each(tmp_path / "test", PIXELS[:7], "bmp")
     data = load_dataset(tmp_path)
     assert rows(everything(data)) == rows(PIXELS) and rows(data.test.images) == rows(PIXELS[:7])
-    assert "7 pictures that are also in test" in notes(data)
+    assert "7 pictures also found in the test" in notes(data)
     Image.fromarray(noise(8, 8, seed=1)).save(tmp_path / "test" / "new.png")
     assert load_dataset(tmp_path).fingerprint() != data.fingerprint()
 
@@ -76,6 +81,7 @@ def test_data_in_memory():
         (images, list(y)),
         (list(PIXELS), y.tolist()),
         list(zip(images, y.tolist(), strict=True)),
+        [{"image": image, "label": label} for image, label in zip(images, y, strict=True)],
         TensorDataset(x, y),
         TensorDataset(x.flatten(1), torch.eye(2)[y]),
     ):

@@ -85,6 +85,8 @@ def counts_last(array: np.ndarray) -> bool:
         return array.shape[2] in (1, 3) and second not in CHANNELS and last not in CHANNELS
     if array.ndim == 2 and not (square_side(first) and square_side(last)):
         return first >= 64 and bool(square_side(first)) and roughness(array, 0) < 0.8
+    if array.ndim == 3 and first == second and last > 4 * first:
+        return True
     if last <= SMALLEST_SIDE or (along_last := roughness(array, array.ndim - 1)) < 0.7:
         return False
     is_smooth = max(roughness(array, axis) for axis in range(array.ndim - 1)) < along_last / 1.4

@@ -9,7 +9,7 @@ import torch
 
 from vae.config import MAX_SIDE, Domain
 from vae.data.format_1 import read_format_1
-from vae.data.found import ROLES, Size, short, some
+from vae.data.found import ROLES, Size, count_of, short, some
 from vae.data.named import NAMED, SAMPLE_FILES, read_named
 from vae.data.own import kind_of_file, read_own
 from vae.data.saved import read_saved, save_dataset
@@ -111,6 +111,6 @@ def described(data: Dataset) -> Dataset:
         listed = some((f"{name} ({n:,})" for name, n in zip(classes, sizes, strict=True)), 10)
         lines.append(f"{len(classes)} classes: {listed}.")
         if unknown:
-            lines.append(f"{unknown:,} held-out pictures are of no class that is trained on.")
+            lines.append(f"Held out with no class of the model: {count_of(unknown, 'picture')}.")
     notes = list(dict.fromkeys(lines + data.notes))[:30]
     return replace(data, notes=[short(line, LONGEST_LINE) for line in notes])

@@ -9,7 +9,7 @@ import numpy as np
 
 from vae.data import stacks
 from vae.data.files import File, Place, users_own
-from vae.data.found import Found, Item, short, some
+from vae.data.found import Found, Item, count_of, short, some
 from vae.data.layout import arrange
 from vae.data.splits import FEWEST
 from vae.errors import InputError
@@ -38,7 +38,8 @@ def read_files(files: list[File], found: Found) -> None:
     if sum(looks_like_picture(f.name) for inside in folders.values() for f in inside) < FEWEST:
         # Beside any picture, a CSV file is a list of labels and data/MNIST is a download.
         kinds = (".npy", ".npz") if folders else stacks.KINDS
-        if stored := [file for file in files if stacks.kind_of(file.name) in kinds]:
+        near = [file for file in files if not folders or file.folder in ((), *folders)]
+        if stored := [file for file in near if stacks.kind_of(file.name) in kinds]:
             found.skipped.clear()
             return stacks.read_several(stored, found)
     for place, (role, label) in arrange(counts, found.notes).items():
@@ -84,7 +85,7 @@ def describe_skipped(skipped: dict[str, InputError], good: int) -> list[str]:
         notes += [f"  {short(name)}: {skipped[name]}" for name in broken[:5]]
         notes += [f"  and {len(broken) - 5:,} more."] if len(broken) > 5 else []
     if others:
-        notes.append(f"Ignored {len(others):,} files that are not pictures: {some(others)}.")
+        notes.append(f"Ignored {count_of(len(others), 'file')} of other kinds: {some(others)}.")
     if own:
-        notes.append(f"Ignored {len(own):,} pictures that {SOFTWARE} made: {some(own)}.")
+        notes.append(f"Ignored {count_of(len(own), 'picture')} that {SOFTWARE} made: {some(own)}.")
     return notes

@@ -11,7 +11,7 @@ from vae.config import Domain
 from vae.data.arrays import as_pictures
 from vae.data.files import File
 from vae.data.formats import npy_entry, npz_entries
-from vae.data.found import Size, as_text, own_size
+from vae.data.found import Size, as_text, own_size, short
 from vae.data.splits import FEWEST, Dataset, Split, has_light_background
 from vae.errors import InputError
 from vae.pictures.arrays import one_picture
@@ -33,7 +33,7 @@ def read_format_1(path: Path, size: Size | None) -> Dataset:
         if len(names) != len(images) or (~is_test).sum() < FEWEST:
             raise ValueError
     except (ValueError, KeyError, IndexError) as error:
-        raise InputError(f"The pictures in {path} changed since the run began.") from error
+        raise InputError(f"The pictures in {short(path)} changed since the run began.") from error
     if not 1 < len(classes) <= 200:
         classes, labels = classes[:0], labels * 0
     whole = Split(torch.from_numpy(images), torch.from_numpy(labels), torch.arange(len(images)))

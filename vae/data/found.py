@@ -1,5 +1,6 @@
 """What a reader of data returns, and the helpers that the readers share."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -51,14 +52,17 @@ def own_size(sizes: set[Size]) -> Size:
 
 def as_text(name: object) -> str:
     """Text that can be printed and saved: what is not UTF-8 is spelled out with backslashes."""
-    if isinstance(name, bytes):
-        return name.decode(errors="backslashreplace")
-    return str(name).encode(errors="backslashreplace").decode()
+    raw = name if isinstance(name, bytes) else str(name).encode(errors="backslashreplace")
+    return unicodedata.normalize("NFC", raw.decode(errors="backslashreplace"))
 
 
 def short(name: object, length: int = 60) -> str:
     text = " ".join(as_text(name).splitlines())
     return text if len(text) <= length else f"{text[: length // 2]}...{text[3 - length // 2 :]}"
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def some(names: Iterable[object], most: int = 4) -> str:

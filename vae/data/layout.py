@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from vae.data.files import Place
-from vae.data.found import Role, as_text, some
+from vae.data.found import Role, as_text, count_of, some
 
 SPLIT_WORDS: dict[str, Role] = {
     **dict.fromkeys(["train", "training", "trainval", "trn"], "train"),
@@ -57,6 +57,9 @@ def arrange(counts: dict[Place, int], notes: list[str]) -> dict[Place, tuple[Rol
     found = with_roles(list(counts))
     if len({role for role, _ in found.values()}) == 1:  # a lone test/ is all the data there is
         found = {place: ("train", rest) for place, (_, rest) in found.items()}
+    for held in ("validation", "test"):
+        if places := ["/".join(place) for place, (role, _) in found.items() if role == held]:
+            notes.append(f"The {held} split is {some(places, 2)}.")
     training = {place: rest for place, (role, rest) in found.items() if role == "train"}
     names = class_names(training or {p: rest for p, (_, rest) in found.items()}, counts, notes)
     classes = set(names.values())
@@ -68,8 +71,8 @@ def arrange(counts: dict[Place, int], notes: list[str]) -> dict[Place, tuple[Rol
             arranged[place] = role, next((n for n in map(as_text, rest) if n in classes), None)
     if ignored := [place for place in counts if place not in arranged]:
         where = dict.fromkeys("/".join(place[:2]) or "the top folder" for place in ignored)
-        total = sum(counts[place] for place in ignored)
-        notes.append(f"Ignored {total:,} files beside the splits or classes, in {some(where)}.")
+        total = count_of(sum(counts[place] for place in ignored), "file")
+        notes.append(f"Ignored {total} beside the splits or classes, in {some(where)}.")
     return arranged
 
 

@@ -34,6 +34,8 @@ def read_memory(source: Any, found: Found) -> None:
     def read(row: int) -> np.ndarray:
         """A Dataset gives the label with the picture, and may be too large to go through twice."""
         picture = source[row]
+        if isinstance(picture, Mapping) and "image" in picture:
+            picture = picture["image"], picture.get("label")
         if isinstance(picture, tuple | list) and picture:
             picture, *rest = picture
             if rest and labels is None:

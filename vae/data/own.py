@@ -39,9 +39,8 @@ def read_own(source: Any, wanted: survey.Wanted, held_out: bool = False) -> Data
             raise InputError("No pictures were found.")
         parts = only_test(given) if held_out else assign(keys, given, notes)
     except InputError as error:
-        raise InputError(
-            " ".join([str(error), *map(str.strip, notes[:2] + notes[2:][-1:])])
-        ) from None
+        causes = [short(note.strip(), 200) for note in notes[:2] + notes[2:][-2:]]
+        raise InputError(" ".join([str(error), *causes])) from None
 
     if held_out and wanted.like:
         classes = wanted.like.classes

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from vae.config import Domain
-from vae.data.found import ROLES
+from vae.data.found import ROLES, count_of
 from vae.errors import InputError
 from vae.pictures.shades import OVERSHOOT, without_spare_channels
 
@@ -84,7 +84,8 @@ def assign(keys: np.ndarray, given: np.ndarray, notes: list[str]) -> list[np.nda
     for held in (TEST, VALIDATION):
         leaked = (roles >= TRAIN) & (roles < held) & np.isin(keys, keys[roles == held])
         if leaked.any():
-            notes.append(f"Left out {leaked.sum():,} pictures that are also in {ROLES[held]}.")
+            copies = count_of(int(leaked.sum()), "picture")
+            notes.append(f"Left out {copies} also found in the {ROLES[held]} split.")
             roles[leaked] = -1
     pool = roles == TRAIN
     if pool.sum() < FEWEST:
@@ -94,18 +95,21 @@ def assign(keys: np.ndarray, given: np.ndarray, notes: list[str]) -> list[np.nda
         roles[pool & (keys % 10 == held)] = held
     if len(missing) == 1:
         notes.append(f"There is no {ROLES[missing[0]]} split, so a tenth of train serves as one.")
-    fill_empty(roles, keys, pool)
+    fill_empty(roles, keys, pool, notes)
     return [np.flatnonzero(roles == role) for role in (TRAIN, VALIDATION, TEST)]
 
 
-def fill_empty(roles: np.ndarray, keys: np.ndarray, pool: np.ndarray) -> None:
+def fill_empty(roles: np.ndarray, keys: np.ndarray, pool: np.ndarray, notes: list[str]) -> None:
     """In a small set the hash may leave a split empty. It then borrows one picture."""
     for role in (TRAIN, VALIDATION, TEST):
         if not (roles == role).any():
             spare = max((np.unique(keys[pool & (roles == other)]) for other in range(3)), key=len)
-            if len(spare) < 2:
-                raise InputError("Nearly all the pictures are copies of one another.")
-            roles[keys == spare[0]] = role
+            if len(spare) > 1:
+                roles[keys == spare[0]] = role
+            else:
+                notes.append("Nearly all the pictures are copies, so held-out figures mean little.")
+                fullest = np.bincount(roles[pool]).argmax()
+                roles[np.flatnonzero(pool & (roles == fullest))[0]] = role
 
 
 def shuffled(rows: np.ndarray, keys: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -43,6 +43,7 @@ def read_several(files: list[File], found: Found) -> None:
     """One file; train.csv and test.csv; x_train.npy, y_train.npy and so on; or a file a class."""
     files = list({(f.folder, stem(f), kind_of(f.name)): f for f in reversed(files)}.values())[::-1]
     if len(files) == 1:  # a file and its .gz count as one
+        found.notes.append(f"Read {some(files)}.")
         return read_one(files[0], kind_of(files[0].name) or "", found)
     arrays = [file for file in files if kind_of(file.name) != ".csv"]
     roles = {str(file): role_of(str(file)) for file in files}
@@ -57,6 +58,7 @@ def read_several(files: list[File], found: Found) -> None:
     else:
         used = arrays
         read_classes(arrays, files, found)
+    found.notes.append(f"Read {some(used)}.")
     if ignored := {str(file) for file in files} - {str(file) for file in used}:
         found.notes.append(f"Ignored {some(sorted(ignored))}.")
 

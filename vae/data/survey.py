@@ -141,8 +141,11 @@ def choose_backdrop(facts: list[Facts], like: Domain | None) -> Literal["white",
 
 def describe(facts: list[Facts], domain: Domain) -> list[str]:
     channels, height, width = domain.shape
-    sizes = [size for size, _ in Counter(fact.shape[:2] for fact in facts).most_common()]
-    stored = some(("large" if max(s) == WORKING_SIDE else f"{s[0]}x{s[1]}" for s in sizes), 3)
+    sizes = Counter(  # a large file was reduced as it was opened
+        f"{WORKING_SIDE} or longer" if max(h, w) == WORKING_SIDE else f"{h}x{w}"
+        for h, w, _ in (fact.shape for fact in facts)
+    )
+    stored = some((size for size, _ in sizes.most_common()), 3)
     low, peak = min(fact.low for fact in facts), max(fact.brightness.peak for fact in facts)
     backdrop = f" Transparency is filled with {domain.backdrop}." if domain.backdrop else ""
     return [

@@ -105,6 +105,8 @@ def choose_columns(
             f"{name} has {len(pixels):,} pixel columns, which is not a square picture. "
             "Name the columns label,pixel0,pixel1,..., or save an (N, H, W) array as .npy."
         )
+    if len({re.sub(r"\d+", "", titles[i]) for i in pixels}) == 1:  # pixel10 may precede pixel2
+        pixels.sort(key=lambda i: [float(number) for number in re.findall(r"\d+", titles[i])])
     label = labels[0] if len(labels) == 1 else None
     if ignored := [titles[i] for i in others if i != label]:
         notes.append(f"Ignored these columns of {name}: {some(ignored)}.")

@@ -69,7 +69,7 @@ def white_of_set(peak: float) -> float:
 def white_in_set(picture: Brightness, white: float) -> float:
     """A set's `white`, unless the picture cannot be on that scale: a photo among 12-bit scans."""
     if picture.is_bytes:
-        return white if picture.peak <= white < 255 else 255
+        return white if white < 255 and picture.peak <= OVERSHOOT * white else 255
     return white if picture.bulk <= OVERSHOOT * white else usual_white(picture.peak)
 
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import handwriting, interfaces, live, load, quality, training
+from benchmarks import handwriting, interfaces, live, load, objectives, quality, training
 from benchmarks.report import OUTPUT
 
 BENCHMARKS = {
@@ -11,6 +11,7 @@ BENCHMARKS = {
     "live": live.run,
     "load": load.run,
     "training": training.run,
+    "objectives": objectives.run,
     "quality": quality.run,
     "handwriting": handwriting.run,
     "memory": load.run_memory,

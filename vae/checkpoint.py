@@ -11,6 +11,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
+from vae import report
 from vae.config import HOME, RUN_MODEL, Architecture, Domain, require_known_format
 from vae.errors import InputError
 from vae.files import write_atomically
@@ -78,6 +79,7 @@ def read(path: Path) -> Checkpoint:
         saved = Checkpoint(
             Architecture(**header["architecture"]), Domain(**header["domain"]), record, {}
         )
+        report.about(saved.architecture, record)  # fails here, not on a page, if the record is odd
     for name, tensor in tensors.items():
         part = saved.training if name.startswith(TRAINING) else saved.tensors
         part[name.removeprefix(TRAINING)] = tensor

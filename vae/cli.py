@@ -41,6 +41,7 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument_group("model and loss").add_argument
     flag("--latents", type=int, metavar="N", help="size of the latent code")
     flag("--likelihood", choices=get_args(LikelihoodName), help="p(x|z)")
+    flag("--autoencoder", action="store_const", const=True, help="exact codes, and no KL")
     flag("--objective", choices=get_args(ObjectiveName), help="default: elbo")
     flag(
         "--beta", type=float, metavar="B", help="weight of the KL (1), or with tc of that term (4)"

@@ -13,7 +13,12 @@ ObjectiveName = Literal["elbo", "iwae", "tc", "mmd"]
 Source = Literal["fitted", "prior", "normal"]  # where the latent codes of samples come from
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
-NAMED_SETS = ("mnist", "mnist-sample", "fashion-mnist", "fashion-mnist-sample")
+NAMED: dict[str, Literal["digits", "fashion"]] = {  # data sets, and their kinds
+    "mnist": "digits",
+    "mnist-sample": "digits",
+    "fashion-mnist": "fashion",
+    "fashion-mnist-sample": "fashion",
+}
 
 MAX_SIDE = 64
 MAX_LATENTS = 256

@@ -62,13 +62,18 @@ def require_unused_folder(path: Path, advice: str = "Choose another --out.") -> 
         raise InputError(f"{path} already exists. {advice}")
 
 
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
+def printable(name: str) -> str:
+    """A file's name may hold bytes that are not text."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def csv_text(rows: Iterable[Iterable[object]], digits: int = 6) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def cell(value: object) -> object:
         if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
             return f"'{value}"
-        return f"{value:.6g}" if isinstance(value, float) else value
+        return f"{value:.{digits}g}" if isinstance(value, float) else value
 
     text = io.StringIO()
     csv.writer(text).writerows(map(cell, row) for row in rows)

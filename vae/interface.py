@@ -21,7 +21,7 @@ from vae.models.posterior import Posterior
 from vae.models.priors import PRIORS
 from vae.models.summary import Summary
 from vae.pictures import prepare
-from vae.pictures.reading import Picture
+from vae.pictures.arrays import Pictures
 from vae.pictures.strokes import Strokes
 from vae.records import new_record
 from vae.sampling import sample_codes
@@ -86,7 +86,7 @@ class Model(VAE):
         """One pass with one draw. With `q` or in training, x is trusted, as checks take time."""
         return super().forward(x if q or self.training else self.checked_images(x), noise, q)
 
-    def prepare(self, picture: Picture, clean: bool = True) -> Tensor:
+    def prepare(self, picture: Pictures, clean: bool = True) -> Tensor:
         """A path, open file, PIL image or array, or a list of them, as (N, C, H, W) in [0, 1]."""
         return prepare.from_picture(picture, self.domain, clean).to(self.device)
 
@@ -124,11 +124,11 @@ class Model(VAE):
     sample_codes = sample_codes
 
     def classify(self, x: Tensor) -> Tensor:
-        """The chance of each of `domain.classes`, (N, classes), read from the code alone."""
+        """The chance of each of `domain.classes`, (N, classes)."""
         self.mixture.require_fitted()
         if not self.learned_classes:
             raise InputError("This model knows no classes: it had no labels, or too few pictures.")
-        return self.mixture.log_joint(self.encode(x).mean).softmax(1)
+        return anomaly.opinion(self, self.checked_images(x)).chances
 
     def unusual(self, x: Tensor) -> Tensor:
         """The percentage of held-out pictures that are more ordinary than each of these, (N,)."""

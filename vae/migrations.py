@@ -36,7 +36,7 @@ def checkpoint_from_1(header: Json, tensors: Json) -> tuple[Json, Json]:
             row[f"{split}_loss"] = cost + beta * row.get(f"{split}_kl", 0)
     zeros = tensors["offset"].new_zeros
     renamed = {"centre": zeros(tensors["offset"].shape)} | mixture_from_1(tensors)
-    renamed |= {"summary.usual_signs": zeros(6), "summary.whiten_signs": zeros(6, 6)}
+    renamed |= {"summary.usual_signs": zeros(9), "summary.whiten_signs": zeros(9, 9)}
     for name, tensor in tensors.items():
         if name.startswith("mixture."):
             continue

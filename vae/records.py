@@ -49,6 +49,7 @@ class Record(TypedDict):
     preset: str
     recipe: dict[str, Any]  # the fields of a Recipe
     dataset: str  # a named set, or "custom"
+    test_data: int | None  # a checksum: models that share it were measured on the same pictures
     history: list[Row]  # empty once finished: its timings would make equal runs' files differ
     test: Figures | None  # None until then
     verdict: Verdict | None
@@ -59,6 +60,7 @@ def new_record(preset: str = "", dataset: str = "custom", **recipe: Any) -> Reco
         preset=preset,
         recipe=recipe,
         dataset=dataset,
+        test_data=None,
         history=[],
         test=None,
         verdict=None,

@@ -1,6 +1,7 @@
 """Figures in words and tables. It lists whatever terms it is given. Free of torch."""
 
-from vae.records import Figures, Verdict, terms
+from vae.config import Architecture
+from vae.records import Figures, Record, Verdict, terms
 
 PIXELS = {
     "none": "pixels not binarised",
@@ -53,3 +54,24 @@ def fidelity_table(verdict: Verdict) -> dict[str, str]:
 
 def block(heading: str, rows: dict[str, str]) -> str:
     return "\n".join([heading, *(f"  {name:<26}{value}" for name, value in rows.items())])
+
+
+def describe(spec: Architecture, record: Record) -> str:
+    """What sets a model apart, in a line."""
+    recipe, parts = record["recipe"], [f"{spec.latents} latent{'s' * (spec.latents != 1)}"]
+    parts.append(f"beta {recipe.get('beta', 1):g}" if spec.variational else "no KL")
+    if (objective := recipe.get("objective", "elbo")) != "elbo":
+        parts.append(objective)
+    if spec.prior != "normal":
+        parts.append(f"{spec.prior} prior")
+    return ", ".join(parts)
+
+
+def about(spec: Architecture, record: Record) -> str:
+    """All that a checkpoint says about itself."""
+    lines = [f"{describe(spec, record)}; trained on {record['dataset']:s}"]
+    if test := record["test"]:
+        lines.append(block(f"Test split: {protocol(test)}", table(test)))
+    if said := record["verdict"]:
+        lines += [said["summary"], *said["remarks"]]
+    return "\n".join(lines)

@@ -24,8 +24,11 @@ class LatentMap:
         projection = torch.eye(2) if codes.shape[1] == 2 else best_plane(q, labels)
         points = codes @ projection
         low, high = points.quantile(torch.tensor([0.01, 0.99]), dim=0)
-        margin = 0.08 * (high - low) + 1e-3
-        return cls(codes, projection, points, torch.stack([low - margin, high + margin]))
+        # A square that always holds the prior, so codes that collapsed into a dot look like one.
+        margin = 0.08 * (high - low)
+        low, high = (low - margin).clamp(max=-3), (high + margin).clamp(min=3)
+        middle, half = (low + high) / 2, (high - low).max() / 2
+        return cls(codes, projection, points, torch.stack([middle - half, middle + half]))
 
     @property
     def exact(self) -> bool:

@@ -9,11 +9,24 @@ import torch
 from vae import checkpoint
 from vae.config import RUN_MODEL
 from vae.errors import InputError
+from vae.files import printable
 from vae.interface import Model
 from vae.live.subject import Subject
+from vae.report import describe
 from vae.training.run import RUNS, Run
 
 DEFAULT = "mnist"
+LINES = {
+    "mnist": "the best digits; learned prior",
+    "mnist-2d": "digits on a plane of 2 latents",
+    "mnist-beta": "8 latents at beta 4",
+    "fashion": "clothes; learned prior",
+    "emoji": "faces in colour; fitted prior",
+    "dense": "classic recipe, 64 latents",
+    "conv": "classic convolutional recipe",
+    "planar": "classic recipe, 2 latents; no flow",
+    "autoencoder": "classic recipe; not a VAE",
+}
 
 known: dict[str, Path] = {}
 loading = threading.Lock()
@@ -23,32 +36,52 @@ def names() -> list[str]:
     """Looks again: the bundled models, then checkpoints/ and runs/ in the working folder."""
     global known
     bundled = checkpoint.bundled()
-    found = {name: bundled[name] for name in sorted(bundled, key=lambda n: DEFAULT not in n)}
+    found = {name: bundled[name] for name in [*LINES, *bundled] if name in bundled}
     for path in sorted(Path("checkpoints").glob("*.safetensors")):
         if path.resolve() not in map(Path.resolve, bundled.values()):
-            found[f"checkpoints/{path.stem}"] = path
+            found[printable(f"checkpoints/{path.stem}")] = path
     known = found | {run_name(path.parent): path for path in sorted(RUNS.glob(f"*/{RUN_MODEL}"))}
     return list(known)
 
 
 def run_name(folder: Path) -> str:
-    return f"runs/{folder.name}"
+    return printable(f"runs/{folder.name}")
+
+
+def line(name: str) -> str:
+    """The name with what the model is, for the picker."""
+    return f"{name} · {LINES.get(name) or described(known[name], version(known[name]))}"
+
+
+@lru_cache(maxsize=1024)
+def described(path: Path, version: tuple[int, int]) -> str:
+    try:
+        saved = checkpoint.read(path)
+    except InputError:
+        return "cannot be opened"
+    return describe(saved.architecture, saved.record)
+
+
+def version(path: Path) -> tuple[int, int]:
+    """Changes with the file, so that a retrained model is never stale."""
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return status.st_mtime_ns, status.st_size
 
 
 def get(name: str) -> Subject:
     """Only listed names open, so a request can never choose a path."""
     if name not in known and name not in names():
         raise InputError(f"There is no model called {name!r:.80}.")
-    try:
-        status = (path := known[name]).stat()
-    except OSError:
-        raise InputError(f"The model {name} is no longer there.") from None
+    if not (path := known[name]).exists():
+        raise InputError(f"The model {name} is no longer there.")
     with loading:
-        return load(path, (status.st_mtime_ns, status.st_size))
+        return load(name, path, version(path))
 
 
 @lru_cache(maxsize=16)
-def load(path: Path, version: tuple[int, int]) -> Subject:
-    """`version` changes with the file, so a retrained model is never stale."""
+def load(name: str, path: Path, version: tuple[int, int]) -> Subject:
     with torch.inference_mode(False):
-        return Subject(Model.load(path), Run(path.parent).examples)
+        return Subject(name, Model.load(path), Run(path.parent).examples)

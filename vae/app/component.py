@@ -1,54 +1,26 @@
 """Mounts the parts of a page that follow the hand. web/host.js is the other half."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import streamlit as st
 
-from vae.app import catalog, visitor
 from vae.config import PACKAGE
-from vae.live import frames
-from vae.live.wire import Json
+from vae.live.panels import Panel
+from vae.live.visitor import Visitor
 
 
 @cache
-def renderer() -> Callable[..., Any]:
+def host(styled: bool = False) -> Callable[..., Any]:
     script, style = PACKAGE / "app" / "web" / "host.js", PACKAGE / "live" / "web" / "style.css"
     return st.components.v2.component(
-        "vae_live", js=script.read_text(encoding="utf-8"), css=style.read_text(encoding="utf-8")
+        "vae_live" if styled else "vae_keeper",
+        js=script.read_text(encoding="utf-8"),
+        css=style.read_text(encoding="utf-8") if styled else None,
     )
 
 
-def live(
-    page: str,
-    scene: Mapping[str, object],
-    views: list[Json],
-    state: Json,
-    keep: Callable[[Json], None],
-) -> list[Json]:
-    """Shows live/web/<page>.js, and returns the frames for `state`.
-
-    `scene` is what stays still, `views` says what to compute from the input, and `state` is that
-    input now. When a gesture ends, `keep` gets the new input and the page runs again. That run's
-    frames are what a browser without the socket paints.
-    """
-    stamps, key = visitor.current().stamps, f"live-{page}"
-
-    def receive(gesture: Json | None) -> bool:
-        if not gesture or gesture["stamp"] == stamps.get(page):
-            return False
-        stamps[page] = gesture["stamp"]
-        keep(gesture["input"])
-        return True
-
-    replies = frames.answer([state | view for view in views], catalog.get)
-    data = {"page": page, "scene": scene, "views": views, "input": state, "frames": replies}
-    result = renderer()(
-        key=key,
-        data=data | {"stamp": stamps.get(page)},
-        on_gesture_change=lambda: receive(st.session_state[key].get("gesture")),
-    )
-    if receive(result.gesture):  # after a server restart, the browser still has the last gesture
-        st.rerun()
-    return replies
+def live(me: Visitor, panel: Panel) -> None:
+    key = f"live-{panel.page}".replace("/", "-")
+    host(styled=True)(key=key, data=panel.data(me) | {"role": "live"})

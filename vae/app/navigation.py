@@ -1,16 +1,21 @@
 """The frame around every page."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from vae.app import visitor
+from vae.app import catalog, keeper
+from vae.app.keeper import Guest
 from vae.app.views import compare, draw, explore, interpolate, sample, train
 from vae.app.views.widgets import plain
 from vae.errors import InputError
+from vae.live import saving
 
 WEB = Path(__file__).parent / "web"
-PAGES = {
+PAGES: dict[str, Callable[[Guest], None]] = {
     "Draw": draw.show,
     "Explore": explore.show,
     "Interpolate": interpolate.show,
@@ -24,16 +29,46 @@ def show() -> None:
     st.set_page_config("VAE Lab", str(WEB / "icon.svg"), layout="wide")
     st.logo(str(WEB / "logo.svg"), size="large")
     st.html(WEB / "page.css")
+    me = keeper.current()
     pages = {
-        title: st.Page(view, title=title, url_path=title.lower(), default=title == "Draw")
+        title: st.Page(
+            partial(run_view, view), title=title, url_path=title.lower(), default=title == "Draw"
+        )
         for title, view in PAGES.items()
     }
-    page = st.navigation(list(pages.values()), position="top")
-    with st.container():  # a fixed slot for notices, so the page below never shifts and remounts
-        visitor.current()
-    if destination := st.session_state.pop("go_to", None):
-        st.switch_page(pages[destination])
-    try:
-        page.run()
-    except InputError as error:
-        st.error(plain(str(error)))
+    page = st.navigation(list(pages.values()), position="hidden")
+    # Links of our own stay in view on a phone, where Streamlit's menu would cover the page.
+    with st.container(horizontal=True, gap=None, key="pages"):
+        for title, other in pages.items():
+            st.container(
+                width="content", key=f"{'open' if other == page else 'to'}-{title}"
+            ).page_link(other)
+    unseen = st.container(key="unseen")
+    if me:
+        arrive(me)
+        if destination := me.destination:
+            me.destination = None
+            st.switch_page(pages[destination])
+        try:
+            page.run()
+        except InputError as error:
+            st.error(plain(str(error)))
+        while me.notices:  # over the page, so that nothing moves under the pen
+            st.toast(plain(me.notices.pop(0)), icon=":material/warning:", duration="infinite")
+    with unseen:
+        keeper.mount(me)
+
+
+def run_view(view: Callable[[Guest], None]) -> None:
+    view(st.session_state.visitor)
+
+
+def arrive(me: Guest) -> None:
+    """Follows a link once, and says so if the visitor's model has gone."""
+    query = {key: value for key, value in st.query_params.items() if key != "lesson"}
+    saving.follow(me, query)
+    for key in query:  # or a reload would put the link back over newer work
+        del st.query_params[key]
+    if me.work.model not in catalog.names():
+        me.notices.append(f"The model {me.work.model:.80} has gone, so this is {catalog.DEFAULT}.")
+        me.history[-1] = replace(me.work, model=catalog.DEFAULT)

@@ -1,15 +1,16 @@
 """vae evaluate"""
 
 import json
+import sys
 from argparse import Namespace
-from pathlib import Path
 
-from vae import checkpoint, evaluation, report
+from vae import checkpoint, report
 from vae.config import MAX_SEED
-from vae.data.datasets import NAMED, load_dataset
 from vae.devices import choose_device, tune_cpu
-from vae.errors import InputError, require_range
+from vae.errors import require_range
+from vae.evaluation import evaluate
 from vae.interface import Model
+from vae.training.held_out import scoring_data
 from vae.training.run import Run
 
 
@@ -20,28 +21,17 @@ def run(options: Namespace) -> int:
     tune_cpu()
     path = checkpoint.find(options.model)
     model = Model.load(path).to(choose_device(options.device))
-    source, data_dir = model.record["dataset"], "data"
-    if (own_run := Run(path.parent)).settings.exists():
-        settings = own_run.read_settings()
-        source, data_dir = settings.dataset, settings.data_dir
-    elif source not in NAMED and not options.dataset:
-        raise InputError("A checkpoint does not say where its own pictures are. Give --dataset.")
-    channels, height, width = model.domain.shape
-    data_dir = options.data_dir or data_dir
-    data = load_dataset(options.dataset or source, Path(data_dir), (height, width), channels)
-    if data.domain.shape != model.domain.shape:
-        raise InputError(f"{data.name} is grey, and this model is for colour pictures.")
+    data = scoring_data(model, Run(path.parent), options.dataset, options.data_dir)
+    for note in data.notes:
+        print(note, file=sys.stderr)
     binarize = options.binarize or model.record["recipe"].get("binarize", "none")
-    figures = evaluation.evaluate(
+    figures = evaluate(
         model, data.test.images, binarize, options.draws, options.images, options.seed
     )
+    protocol = report.protocol(figures)
     if options.json:
-        about = {"dataset": data.name, "split": "test", "protocol": report.protocol(figures)}
+        about = {"dataset": data.name, "split": "test", "protocol": protocol}
         print(json.dumps(about | figures, indent=2))
     else:
-        print(
-            report.block(
-                f"Test split of {data.name}: {report.protocol(figures)}", report.table(figures)
-            )
-        )
+        print(report.block(f"Test split of {data.name}: {protocol}", report.table(figures)))
     return 0

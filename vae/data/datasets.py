@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 
-from vae.config import MAX_SIDE, Domain
+from vae.config import MAX_SIDE, NAMED, Domain
 from vae.data.format_1 import read_format_1
 from vae.data.found import ROLES, Size, count_of, short, some
-from vae.data.named import NAMED, SAMPLE_FILES, read_named
+from vae.data.named import SAMPLE_FILES, read_named
 from vae.data.own import kind_of_file, read_own
 from vae.data.saved import read_saved, save_dataset
 from vae.data.splits import NO_CLASS, Dataset, Split
@@ -18,7 +18,7 @@ from vae.data.survey import Wanted
 from vae.errors import InputError, require_range
 from vae.pictures.pixels import resize
 
-__all__ = ["NAMED", "SAMPLE_FILES", "Dataset", "load_dataset", "load_held_out", "save_dataset"]
+__all__ = ["SAMPLE_FILES", "Dataset", "load_dataset", "load_held_out", "save_dataset"]
 
 LONGEST_LINE = 400
 

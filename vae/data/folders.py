@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 import numpy as np
 
+from vae.config import SOFTWARE
 from vae.data import stacks
 from vae.data.files import File, Place, users_own
 from vae.data.found import Found, Item, count_of, short, some
@@ -16,7 +17,6 @@ from vae.errors import InputError
 from vae.pictures.reading import open_picture
 from vae.pictures.shades import values_of
 
-SOFTWARE = "VAE Lab"  # in a text chunk of every PNG that it writes
 PICTURE_SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff"),
     *(".heic", ".heif", ".avif", ".ppm", ".pgm", ".pbm"),

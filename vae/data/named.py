@@ -1,23 +1,16 @@
 """The data sets that go by name. They never change, so they are split by position."""
 
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import torch
 
-from vae.config import Domain
+from vae.config import NAMED, Domain
 from vae.data import mnist
 from vae.data.splits import Dataset, Split
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE_FILES = {"digits": SAMPLES / "mnist.npz", "fashion": SAMPLES / "fashion-mnist.npz"}
-NAMED: dict[str, Literal["digits", "fashion"]] = {
-    "mnist": "digits",
-    "mnist-sample": "digits",
-    "fashion-mnist": "fashion",
-    "fashion-mnist-sample": "fashion",
-}
 FIRST_KEYS = {"digits": (0, 100_000), "fashion": (200_000, 300_000)}  # of train and of test
 KEYS = ("x_train", "y_train", "x_test", "y_test")
 

@@ -6,22 +6,24 @@ Each view has a function that reads one request, and one that renders a batch of
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from vae import sheets
-from vae.analysis.anomaly import percentile, score_of_pass
+from vae.analysis import anomaly
 from vae.analysis.traits import NAMES
-from vae.config import MAX_SEED
 from vae.devices import has_bfloat16
 from vae.errors import InputError, require_range
+from vae.live.readings import readings
 from vae.live.subject import Subject
 from vae.live.wire import Json, numbers, pack, rounded, strokes, unpack
 from vae.models.geometry import path_between
-from vae.models.objectives import costs
+from vae.models.priors import NormalPrior
 
+DRAWS = 64  # behind the ELBO of a drawing
 CROWD = 8  # from this many pens at once, speed matters more than a grey level or two
 
 
@@ -50,46 +52,64 @@ def answer(requests: Sequence[Json | InputError], find: Callable[[str], Subject]
     return replies
 
 
-def read_drawing(subject: Subject, request: Json) -> tuple[Tensor, int | None]:
-    """The model's input, and a seed if the code is to be a random draw."""
-    seed = request["seed"] if request.get("random") else None
-    require_range("The seed", seed or 0, 0, MAX_SEED)
+@cache
+def fixed_noise(latents: int) -> Tensor:
+    """Zeros, for the mean, then the same DRAWS rows every time, so that figures can be checked."""
+    noise = torch.randn(DRAWS, latents, generator=torch.Generator().manual_seed(0))
+    return torch.cat([torch.zeros(1, latents), noise])
+
+
+def read_drawing(subject: Subject, request: Json) -> Tensor:
+    """The model's input, (C, H, W), in whole grey levels as a picture's are."""
+    if request.get("given") and "problem" in request:
+        raise InputError(f"{request['problem']:.300}")
     if request.get("given") and "image" in request:
-        return unpack(request["image"], subject.model.domain.shape), seed
-    return subject.model.prepare_strokes(strokes(request["strokes"]))[0], seed
+        return unpack(request["image"], subject.model.domain.shape)
+    return (
+        subject.model.prepare_strokes(strokes(request["strokes"]))[0].mul_(255).round_().div_(255)
+    )
 
 
-def render_copies(subject: Subject, items: list[tuple[Tensor, int | None]]) -> list[Json]:
-    x = torch.stack([image for image, _ in items])
-    return [{"image": image} for image in pack(subject.model.reconstruct(x))]
+def render_copies(subject: Subject, items: list[Tensor]) -> list[Json]:
+    return rows({"image": pack(subject.model.reconstruct(torch.stack(items)))})
 
 
-def render_passes(subject: Subject, items: list[tuple[Tensor, int | None]]) -> list[Json]:
+def read_pass(subject: Subject, request: Json) -> tuple[Tensor, int]:
+    """The input, and which draw to decode; 0 is the mean."""
+    require_range("The draw", draw := request.get("draw", 0), 0, DRAWS)
+    return read_drawing(subject, request), int(draw)
+
+
+def render_passes(subject: Subject, items: list[tuple[Tensor, int]]) -> list[Json]:
     """Every stage of the pass from input to reconstruction."""
     model, x = subject.model, torch.stack([image for image, _ in items])
+    draws, noise = [draw for _, draw in items], fixed_noise(subject.model.latents)
     with torch.autocast("cpu", torch.bfloat16, enabled=len(x) >= CROWD and has_bfloat16(x.device)):
         q = model.posterior(x)
-        logits = model.logits(q.mean)
-    unusual = percentile(model, score_of_pass(model, x, q.mean, logits))
-    noise = torch.zeros_like(q.mean)
-    for i, (_, seed) in enumerate(items):
-        if seed is not None:
-            noise[i].normal_(generator=torch.Generator().manual_seed(seed))
-    step = model(x, noise, q)
-    columns = {
-        "seen": pack(x),
-        "image": pack(step.image),
-        "difference": pack(sheets.difference(x, step.image, model.domain.light_background)),
-        "mean": rounded(q.mean),
-        "std": rounded(q.std),
-        "z": rounded(step.z),
-        "unusual": unusual.tolist(),
-        **{name: rounded(term) for name, term in costs(model, step).items()},
-    }
-    if model.learned_classes:
-        labels = model.mixture.log_joint(q.mean).argmax(1).tolist()
-        columns["label"] = [model.domain.classes[i] for i in labels]
-    return rows(columns)
+        at_mean = model(x, noise[0], q)
+        step = model(x, noise[draws], q) if any(draws) else at_mean
+    chances, doubt = anomaly.opinion(model, x, q.mean)
+    unusual = anomaly.percentile(model, anomaly.score(model, x, q.mean, at_mean.image, doubt))
+    kl = q.kl(NormalPrior(model.latents), step.z).sum(1)
+    figures = zip(
+        chances.tolist(),
+        unusual.tolist(),
+        step.reconstruction.tolist(),
+        kl.tolist(),
+        draws,
+        strict=True,
+    )
+    return rows(
+        {
+            "seen": pack(x),
+            "image": pack(step.image),
+            "difference": pack(sheets.difference(x, step.image, model.domain.light_background)),
+            "mean": rounded(q.mean),
+            "std": rounded(q.std),
+            "z": rounded(step.z),
+            "readings": [readings(subject, *row) for row in figures],
+        }
+    )
 
 
 def read_code(subject: Subject, request: Json) -> Tensor:
@@ -138,7 +158,7 @@ def rows(columns: dict[str, list[Any]]) -> list[Json]:
 VIEWS: dict[
     str, tuple[Callable[[Subject, Json], Any], Callable[[Subject, list[Any]], list[Json]]]
 ] = {
-    "draw": (read_drawing, render_passes),
+    "draw": (read_pass, render_passes),
     "copy": (read_drawing, render_copies),
     "decode": (read_code, render_codes),
     "blend": (read_blend, render_blends),

@@ -1,8 +1,12 @@
 """A model with what the live pages work out about it."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+import weakref
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache, partial, wraps
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -13,7 +17,11 @@ from vae.analysis.traits import Traits
 from vae.data.datasets import SAMPLE_FILES
 from vae.interface import Model
 from vae.models.posterior import Posterior
+from vae.models.priors import NormalPrior
 from vae.pictures.pixels import resize, to_bytes, to_pixels
+from vae.report import describe
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,8 +35,26 @@ class Examples:
 class Subject:
     """Shared among visitors, so never changed by one."""
 
+    name: str
     model: Model
     own_examples: Path | None = None  # a run's examples.npz
+    caches: dict[object, Callable[..., Any]] = field(default_factory=dict)
+
+    @cached_property
+    def weights(self) -> str:
+        """A checksum, which tells a retrained model from the one that a code or link was for."""
+        checksum = 0
+        for weight in self.model.parameters():
+            checksum = zlib.crc32(weight.detach().cpu().contiguous().numpy().data, checksum)
+        return f"{checksum:08x}"
+
+    @property
+    def about(self) -> str:
+        return describe(self.model.architecture, self.model.record)
+
+    @property
+    def textbook_prior(self) -> bool:
+        return self.model.variational and isinstance(self.model.prior, NormalPrior)
 
     @cached_property
     def examples(self) -> Examples:
@@ -57,6 +83,10 @@ class Subject:
         return {name: i for i, name in enumerate(self.model.domain.classes) if i in present}
 
     @cached_property
+    def classes_known(self) -> tuple[str, ...]:
+        return self.model.learned_classes
+
+    @cached_property
     def posteriors(self) -> Posterior:
         return self.model.encode(to_pixels(self.examples.images))
 
@@ -73,6 +103,18 @@ class Subject:
             return None
         x = to_pixels(self.examples.images)
         return Traits.fit(x, self.posteriors.mean, self.examples.labels)
+
+
+def per_subject(work: Callable[..., T]) -> Callable[..., T]:
+    """Remembers recent results on the subject itself, so that they are freed along with it."""
+
+    @wraps(work)
+    def remembered(subject: Subject, *arguments: Any) -> T:
+        if work not in subject.caches:
+            subject.caches[work] = lru_cache(16)(partial(work, weakref.proxy(subject)))
+        return subject.caches[work](*arguments)
+
+    return remembered
 
 
 @cache

@@ -1,6 +1,7 @@
 """Images and numbers as they travel to and from the browser."""
 
 import base64
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def numbers(values: Any, *shape: int) -> Tensor:
     return torch.from_numpy(array.astype(np.float32))
 
 
-def strokes(flat: list[list[int]]) -> list[np.ndarray]:
+def strokes(flat: Sequence[Sequence[int]]) -> list[np.ndarray]:
     """The canvas sends each stroke as x, y, x, y...: several times faster to read than pairs."""
     return [np.array(stroke, np.float64).reshape(-1, 2) for stroke in flat[: MAX_STROKES + 1]]
 

@@ -14,22 +14,26 @@ FINEST = 1 / 255**2  # a variance below one grey level would describe only round
 class Likelihood(nn.Module):
     term = "reconstruction"  # what reports call the cost
     unit = "nats per image"
-    about: str  # how the cost is worked out, for the pages
 
     def cost(self, logits: Tensor, x: Tensor) -> Tensor:
         """-log p(x|z), (..., C, H, W) to (...)."""
         raise NotImplementedError
 
-    def excess(self, logits: Tensor, x: Tensor) -> Tensor:
+    def formula(self) -> str:
+        """The cost of the picture p, in Markdown, for the pages."""
+        raise NotImplementedError
+
+    def excess(self, image: Tensor, x: Tensor) -> Tensor:
         """Nats beyond what a perfect copy of x would cost; by default, as cross-entropy."""
         entropy = torch.special.entr(x) + torch.special.entr(1 - x)  # zero for black and white
-        return cross_entropy(logits, x) - entropy.sum(PIXELS)
+        return cross_entropy(image.clamp(1e-30, 1 - 1e-7).logit(), x) - entropy.sum(PIXELS)
 
 
 class Bernoulli(Likelihood):
     """Each pixel is a coin, and the picture gives its chance of being white."""
 
-    about = "the cross-entropy of the pixels, summed"
+    def formula(self) -> str:
+        return r"$-\sum_j \big(x_j \log p_j + (1 - x_j) \log(1 - p_j)\big)$."
 
     def cost(self, logits: Tensor, x: Tensor) -> Tensor:
         return cross_entropy(logits, x)  # -sum(x log p + (1 - x) log(1 - p))
@@ -42,7 +46,6 @@ class Gaussian(Likelihood):
     better the pictures, the more an error costs against the KL.
     """
 
-    about = "minus the log density of Gaussian pixels, summed; a density's can be below zero"
     variance: Tensor
 
     def __init__(self) -> None:
@@ -50,13 +53,19 @@ class Gaussian(Likelihood):
         self.register_buffer("variance", torch.tensor(0.1))
 
     def cost(self, logits: Tensor, x: Tensor) -> Tensor:
-        error, pixels = squared_error(logits, x), math.prod(x.shape[-3:])
+        error, pixels = squared_error(logits.sigmoid(), x), math.prod(x.shape[-3:])
         if self.training:
             self.variance = self.variance.lerp(error.detach().mean() / pixels, 0.2).clamp(FINEST)
         return 0.5 * (error / self.variance + pixels * (2 * math.pi * self.variance).log())
 
-    def excess(self, logits: Tensor, x: Tensor) -> Tensor:
-        return 0.5 * squared_error(logits, x) / self.variance
+    def formula(self) -> str:
+        return (
+            r"$\tfrac12 \sum_j \big((x_j - p_j)^2 / v + \log 2 \pi v\big)$, with the "
+            f"fitted variance $v$ = {self.variance:.6g}. As a log density, it can be negative."
+        )
+
+    def excess(self, image: Tensor, x: Tensor) -> Tensor:
+        return 0.5 * squared_error(image, x) / self.variance
 
 
 class SquaredError(Likelihood):
@@ -64,14 +73,16 @@ class SquaredError(Likelihood):
 
     term = "mse"
     unit = "mean squared error per pixel"
-    about = "the mean squared error of the pixels"
+
+    def formula(self) -> str:
+        return "the mean of $(x_j - p_j)^2$."
 
     def cost(self, logits: Tensor, x: Tensor) -> Tensor:
-        return squared_error(logits, x) / math.prod(x.shape[-3:])
+        return squared_error(logits.sigmoid(), x) / math.prod(x.shape[-3:])
 
 
-def squared_error(logits: Tensor, x: Tensor) -> Tensor:
-    return (logits.sigmoid() - x).square().sum(PIXELS)
+def squared_error(image: Tensor, x: Tensor) -> Tensor:
+    return (image - x).square().sum(PIXELS)
 
 
 LIKELIHOODS: dict[str, type[Likelihood]] = {

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from vae.models.posterior import Posterior, is_active
 
-SIGNS = 6  # that analysis/anomaly.py measures
+SIGNS = 9  # that analysis/anomaly.py measures
 MANY = 4096  # codes; the extremes of fewer would belong to a picture or two
 
 

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from vae.config import DEVICES, NAMED_SETS
+from vae.config import DEVICES, NAMED
 from vae.errors import InputError, require_choice, require_range
 from vae.training.presets import PRESETS
-from vae.training.recipe import Recipe
+from vae.training.recipe import ARCHITECTURE_FLAGS, Recipe
 from vae.training.run import Run, Settings
 
 IN_MEMORY = "<data in memory>"
@@ -16,7 +16,7 @@ PLACE_FLAGS = ("dataset", "data_dir", "device", "threads")
 RECIPE_FLAGS = (
     *("epochs", "steps", "importance_epochs", "batch_size", "learning_rate", "latents"),
     *("likelihood", "objective", "beta", "free_bits", "mmd_weight", "draws", "kl_warmup"),
-    *("binarize", "size", "shift", "seed"),
+    *("binarize", "size", "shift", "seed", "autoencoder"),
 )
 # Without these, each would be the plain ELBO.
 OBJECTIVE_DEFAULTS: dict[str, dict[str, Any]] = {"iwae": {"draws": 5}, "tc": {"beta": 4.0}}
@@ -43,12 +43,14 @@ def plan(**flags: Any) -> tuple[Run, Settings]:
     require_choice("--device", place.get("device", "auto"), DEVICES)
     if "epochs" in given and "steps" in given:
         raise InputError("Give --epochs or --steps, not both.")
+    if given.pop("autoencoder", False):
+        given["variational"] = False
     if "size" in given:
         given["size"] = as_size(given["size"])
     if start is not None:
         settings = continuation(start, preset, place, given)
     else:
-        preset = preset or ("quick" if place.get("dataset", "mnist") in NAMED_SETS else "pictures")
+        preset = preset or ("quick" if place.get("dataset", "mnist") in NAMED else "pictures")
         require_choice("--preset", preset, PRESETS)
         settings = Settings(preset, PRESETS[preset], **place)
     given = OBJECTIVE_DEFAULTS.get(str(given.get("objective")), {}) | given
@@ -70,12 +72,14 @@ def continuation(
     start: str | PathLike[str], preset: str | None, place: dict[str, Any], given: dict[str, Any]
 ) -> Settings:
     """The model's own network, recipe and data, wherever the flags name no others."""
-    from vae import checkpoint  # here, since it loads torch
+    # Here, since they load torch.
+    from vae import checkpoint
+    from vae.training.held_out import same_source
 
-    if preset or {"latents", "likelihood", "size"} & set(given):
+    if preset or {*ARCHITECTURE_FLAGS, "size"} & set(given):
         raise InputError(
             "--start-from keeps that model's network, so it takes no --preset, --latents, "
-            "--likelihood or --size."
+            "--likelihood, --autoencoder or --size."
         )
     path = checkpoint.find(start).resolve()
     saved, parent = checkpoint.read(path), Run(path.parent)
@@ -98,6 +102,6 @@ def continuation(
         raise InputError("A checkpoint does not say where its own pictures are. Give --dataset.")
     settings = Settings(preset, recipe, source, start_from=str(path))
     if before:
-        same = Path(place.get("dataset", source)).resolve() == Path(source).resolve()
+        same = same_source(place.get("dataset", source), source)
         settings.data_dir, settings.format_1 = before.data_dir, before.format_1 and same
     return replace(settings, **place)

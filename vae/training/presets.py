@@ -28,6 +28,14 @@ PRESETS = {
         bfloat16=True,
         suit=("epochs", "batch_size", "latents", "likelihood", "kl_warmup", "shift"),
     ),
+    "small": Recipe(
+        Architecture("dense", (96, 48), latents=2, activation="silu", gain=2.0),
+        epochs=30,
+        batch_size=128,
+        learning_rate=5e-3,
+        schedule="decay",
+        start_at_mean=True,
+    ),
     "best": Recipe(
         Architecture("residual", (32, 64, 128), latents=32, activation="silu", prior="learned"),
         epochs=80,

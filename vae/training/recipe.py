@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 from vae.config import MAX_SEED, MAX_SIDE, Architecture, Binarization, LikelihoodName
 from vae.errors import InputError, require_choice, require_range
 
+ARCHITECTURE_FLAGS = ("latents", "likelihood", "variational")
 MAX_PAIRED_BATCH = 1024  # tc and mmd compare every two pictures of a batch
 MAX_DECODED = 65_536  # pictures in one step, draws included
 
@@ -78,7 +79,7 @@ class Recipe:
         settled = {*changes, "epochs"} if "steps" in changes else set(changes)
         if "epochs" in changes:
             changes.setdefault("steps", None)
-        inner = {name: changes.pop(name) for name in ("latents", "likelihood") if name in changes}
+        inner = {name: changes.pop(name) for name in ARCHITECTURE_FLAGS if name in changes}
         changes.setdefault("architecture", replace(self.architecture, **inner))
         changes.setdefault("suit", tuple(name for name in self.suit if name not in settled))
         return replace(self, **changes)

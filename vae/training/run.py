@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from vae.config import NAMED_SETS, RUN_MODEL, require_known_format
+from vae.config import NAMED, RUN_MODEL, require_known_format
 from vae.errors import InputError
 from vae.files import LOCK, require_unused_folder, reserve, write_atomically
 from vae.migrations import settings_from_1
@@ -85,6 +85,10 @@ class Run:
         return self.folder / "examples.npz"
 
     @property
+    def trained(self) -> Path:
+        return self.folder / "trained.npy"
+
+    @property
     def own_data(self) -> Path:
         """A copy of data that came from memory."""
         return self.folder / "data.npz"
@@ -117,7 +121,7 @@ class Run:
 
         def follow(place: str) -> str:
             """Where it is now, if it has moved along with the run."""
-            if place in NAMED_SETS or not settings.home or Path(place).exists():
+            if place in NAMED or not settings.home or Path(place).exists():
                 return place
             if Path(place).anchor != Path(settings.home).anchor:  # another drive
                 return place

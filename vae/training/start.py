@@ -1,6 +1,7 @@
 """Gets a run ready: its data, its folder, and the model that it begins or goes on with."""
 
 import io
+import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,13 @@ import torch
 from torch import Tensor
 
 from vae import checkpoint
-from vae.config import NAMED_SETS
-from vae.data.datasets import Dataset, load_dataset
+from vae.config import NAMED
+from vae.data.datasets import Dataset, load_dataset, save_dataset
 from vae.errors import InputError
 from vae.files import write_atomically
 from vae.interface import Model
 from vae.records import new_record
+from vae.training.held_out import trained_keys
 from vae.training.loop import new_model
 from vae.training.plan import IN_MEMORY
 from vae.training.run import Run, Settings
@@ -23,15 +25,18 @@ from vae.training.suiting import suit
 
 
 def load_data(run: Run, settings: Settings, in_memory: Any = None) -> Dataset:
-    source = settings.dataset if in_memory is None else in_memory
-    return load_dataset(source, Path(settings.data_dir), settings.recipe.size)
+    source, data_dir = settings.dataset if in_memory is None else in_memory, Path(settings.data_dir)
+    if settings.start_from and not settings.format_1:
+        before = checkpoint.read(run.state if run.state.exists() else Path(settings.start_from))
+        return load_dataset(source, data_dir, like=before.domain)
+    return load_dataset(source, data_dir, settings.recipe.size, format_1=settings.format_1)
 
 
 def begin(run: Run, settings: Settings, data: Dataset) -> Settings:
     """Settles what was left open and writes it down. If that fails, the folder is left empty."""
     if run.settings.exists():
         raise InputError(f"{run.folder} already holds a run. Choose another --out.")
-    own = settings.dataset not in NAMED_SETS
+    own = settings.dataset not in NAMED
     source = run.own_data if settings.dataset == IN_MEMORY else Path(settings.dataset).expanduser()
     begun = replace(
         settings,
@@ -44,16 +49,28 @@ def begin(run: Run, settings: Settings, data: Dataset) -> Settings:
     )
     try:
         write_atomically(run.found, "\n".join(data.notes).encode(errors="backslashreplace"))
-        if own:  # The app shows these. They stay out of the checkpoint, which is safe to share.
-            file, examples = io.BytesIO(), data.train[:2000]
-            np.savez(file, images=examples.images.numpy(), labels=examples.labels.numpy())
-            write_atomically(run.examples, file.getvalue())
+        if settings.dataset == IN_MEMORY:
+            save_dataset(data, run.own_data)
+        if own:
+            note_pictures(run, settings, data)
         run.write_settings(begun)
     except BaseException:
-        for path in (run.found, run.examples, run.own_data):
+        for path in (run.found, run.examples, run.trained, run.own_data):
             path.unlink(missing_ok=True)
         raise
     return begun
+
+
+def note_pictures(run: Run, settings: Settings, data: Dataset) -> None:
+    """Examples for the app, and hashes for `vae evaluate`. Neither goes into the checkpoint."""
+    file, examples = io.BytesIO(), data.train[:2000]
+    np.savez(file, images=examples.images.numpy(), labels=examples.labels.numpy())
+    write_atomically(run.examples, file.getvalue())
+    file, keys = io.BytesIO(), data.train.keys
+    if settings.start_from:
+        keys = torch.cat([keys, trained_keys(Run(Path(settings.start_from).parent))])
+    np.save(file, keys.unique().numpy())
+    write_atomically(run.trained, file.getvalue())
 
 
 def first_model(run: Run, settings: Settings, data: Dataset) -> tuple[Model, dict[str, Tensor]]:
@@ -70,4 +87,5 @@ def first_model(run: Run, settings: Settings, data: Dataset) -> tuple[Model, dic
         learned = {name: value for name, value in weights.items() if not name.startswith(stale)}
         model.load_state_dict(learned, strict=False)
     model.record = new_record(settings.preset, data.name, **asdict(settings.recipe))
+    model.record["test_data"] = zlib.crc32(data.test.images.contiguous().numpy().data)
     return model, {}

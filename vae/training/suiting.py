@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from vae.analysis.fidelity import principal_axes
-from vae.config import MAX_LATENTS, NAMED_SETS
+from vae.config import MAX_LATENTS, NAMED
 from vae.data.datasets import Dataset
 from vae.devices import seeded
 from vae.models.networks import coarse_grid
@@ -26,7 +26,7 @@ def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
     images = data.train.images
     if preset == "pictures":
         recipe = for_pictures(recipe, images)
-    elif data.name not in NAMED_SETS:
+    elif data.name not in NAMED:
         recipe = steadied(recipe, images)
     return replace(recipe, suit=())
 
@@ -74,7 +74,7 @@ def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
         shift=0 if count >= 2 * MANY else round(min(height, width) / 10),
     )
     epochs = recipe.steps / steps_per_epoch(recipe, count) if recipe.steps else recipe.epochs
-    return choose(recipe, kl_warmup=round(epochs / 5, 3))
+    return choose(recipe, kl_warmup=round(epochs / 5, 3) * recipe.architecture.variational)
 
 
 def is_ink(x: Tensor) -> bool:

@@ -3,46 +3,47 @@
 import random
 
 import streamlit as st
+import torch
 
-from vae.app import catalog
 from vae.app.component import live
 from vae.app.views import widgets
 from vae.config import MAX_SEED
-from vae.live import frames, scenes
-from vae.live.wire import Json
+from vae.live.panels import explore
+from vae.live.visitor import Visitor
 
 
-def show() -> None:
-    me, subject = widgets.heading_with_model(
-        "Explore", "Every point in latent space is a picture. Drag on the map, or move a slider."
+def show(me: Visitor) -> None:
+    subject = widgets.heading_with_model(
+        me,
+        "Explore",
+        "Every point in latent space is a picture. Drag on the map, or move a slider.",
     )
-    model, code, drawing = subject.model, me.code(subject), me.drawing(subject)
-    posterior = None if drawing is None else model.encode(drawing)
-    view = {"view": "decode", "model": me.model}
-
-    def keep(state: Json) -> None:
-        me.controls["grid"] = bool(state.get("grid"))
-        code.z = frames.answer([state | view], catalog.get)[0].get("z", code.z)
+    model, code, drawing = subject.model, me.code(subject), me.readable_input(subject)
 
     def start_from(where: str) -> None:
         number = random.randrange(MAX_SEED)
         if where == "Random draw":
-            me.explore(subject, model.sample_codes(1, number)[0])
-        elif where == "Example":
-            me.explore(subject, model.encode(subject.example(number))[0][0])
-        elif posterior:
-            me.explore(subject, posterior[0][0])
+            z = model.sample_codes(1, number, source="prior")
+        else:
+            x = subject.example(number) if where == "Example" or drawing is None else drawing
+            z = model.encode(x).mean
+        me.set_code(subject, z[0], restart=True)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Start from")
+    def table() -> list[tuple[object, ...]]:
+        nats = model.summary.information.tolist()
+        return [
+            ("latent", "value", "nats"),
+            *zip(range(1, 1 + len(nats)), code.z, nats, strict=True),
+        ]
+
+    live(me, explore.panel(me, subject))
+    with widgets.toolbar():
+        st.markdown("Start from", width="content")
         for where in ("Drawing", "Example", "Random draw"):
-            missing = where == "Drawing" and not posterior
+            missing = where == "Drawing" and drawing is None
             st.button(where, on_click=start_from, args=(where,), disabled=missing)
-        st.button("Reset", icon=":material/undo:", on_click=setattr, args=(code, "z", code.start))
-
-    show_grid = me.controls.get("grid", False)
-    scene = scenes.explore(subject, code.start, drawing, show_grid)
-    live("explore", scene, [view], {"z": code.z, "moves": [], "grid": show_grid}, keep)
-    with st.container(horizontal=True):
-        widgets.download_code(value=code.z)
-        widgets.share_link(me, subject)
+        start = (subject, torch.tensor(code.start))
+        st.button("Reset", icon=":material/replay:", on_click=me.set_code, args=start)
+        widgets.undo(me, "explore")
+        widgets.download_csv("Code as CSV", f"{subject.name} explored code", table)
+        widgets.share_link(me, "explore")

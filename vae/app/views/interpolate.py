@@ -1,99 +1,68 @@
 """Interpolate: from one picture to another through latent space."""
 
 import streamlit as st
-import torch
-from torch import Tensor
 
 from vae import sheets
 from vae.app.component import live
 from vae.app.views import widgets
-from vae.app.visitor import Visitor
-from vae.live import wire
+from vae.live.panels import interpolate
 from vae.live.subject import Subject
-from vae.live.wire import Json
-from vae.models.geometry import path_between
+from vae.live.visitor import Visitor
 
-FILM, GIF_FRAMES = 11, 30
+GIF_FRAMES = 30
 
 
-def show() -> None:
-    me, subject = widgets.heading_with_model(
+def show(me: Visitor) -> None:
+    subject = widgets.heading_with_model(
+        me,
         "Interpolate",
-        "A path through latent space bends one shape into the other. "
-        "Mixing the pixels only lays one over the other.",
+        "A path through latent space bends one shape into the other. Pixels only fade.",
     )
-    left, middle, right = st.columns([2, 1.3, 2], vertical_alignment="bottom")
+    way = interpolate.Journey.of(me, subject)
+    left, middle, right = st.columns([2, 1.5, 2], gap="xsmall")
     with left:
-        first, start = choose_end("From", me, subject, default=0)
-    with right:
-        last, end = choose_end("To", me, subject, default=-2)
-    path = middle.segmented_control(
+        choose_end(me, subject, "from")
+    middle.segmented_control(
         "Path",
-        ["Linear", "Spherical"],
-        default="Linear",
+        interpolate.PATHS,
         required=True,
-        key="path",
         width="stretch",
-        help="A straight line passes near the origin, where few codes lie. An arc keeps away.",
-        **widgets.LASTING,
+        label_visibility="collapsed",
+        **widgets.control(me, "interpolate.path", way.path),
     )
-    spherical, ends = path == "Spherical", torch.cat([first, last])
-
-    def film(steps: int) -> Tensor:
-        return subject.model.decode(
-            path_between(start, end, torch.linspace(0, 1, steps), spherical)
-        )
+    with right:
+        choose_end(me, subject, "to")
+    live(me, interpolate.panel(me, subject))
 
     def animation() -> bytes:
-        frames = [sheets.grid(image[None], scale=8) for image in film(GIF_FRAMES)]
+        frames = [sheets.grid(image[None], scale=8) for image in way.images(GIF_FRAMES)]
         return sheets.gif(frames + frames[::-1], 50)
 
-    fades = torch.lerp(first, last, torch.linspace(0, 1, FILM)[:, None, None, None])
-    strips = torch.cat([film(FILM), fades])
-    view = {"view": "blend", "model": me.model, "spherical": spherical, "images": wire.pack(ends)}
-    view["codes"] = wire.rounded(torch.stack([start, end]))
-    scene = {"film": wire.data_url(sheets.grid(strips, FILM))}
+    name = f"{subject.name} {way.path} interpolation"
+    with widgets.toolbar():
+        widgets.undo(me, "interpolate")
+        widgets.download("Animation as GIF", f"{name}.gif", animation)
+        widgets.download_png("Filmstrip as PNG", f"{name} filmstrip", lambda: way.film(scale=4))
+        widgets.share_link(me, "interpolate")
+    st.caption(
+        "A straight path passes near the origin, where few codes lie. A spherical one keeps away."
+    )
 
-    def keep(state: Json) -> None:
-        me.controls["t"] = state["t"]
 
-    live("interpolate", scene, [view], {"t": me.controls.get("t", 0.5)}, keep)
-    with st.container(horizontal=True):
-        widgets.download("Animation as GIF", "interpolation.gif", animation)
-        widgets.download_png(
-            "Filmstrip as PNG", "filmstrip.png", lambda: sheets.grid(strips, FILM, 4)
+def choose_end(me: Visitor, subject: Subject, side: str) -> None:
+    chosen = interpolate.choice(me, subject, side)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.markdown(side.capitalize(), width=40)
+        st.selectbox(
+            side.capitalize(),
+            interpolate.choices(subject),
+            label_visibility="collapsed",
+            **widgets.control(me, f"interpolate.{side}", chosen),
         )
-
-
-def choose_end(side: str, me: Visitor, subject: Subject, default: int) -> tuple[Tensor, Tensor]:
-    """The chosen picture, (1, C, H, W), and its code."""
-    model = subject.model
-    examples = {f"Example: {name}": i for name, i in subject.classes.items()}
-    options = ["Your drawing", "Your Explore code", "A sample", *(examples or ["An example"])]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = f"{side}-{model.domain.classes}"
-        choice = st.selectbox(side, options, default % len(options), key=key, **widgets.LASTING)
-        number = me.controls.setdefault(side, int(side == "To"))
         st.button(
             "Another",
             key=f"another-{side}",
-            disabled=choice.startswith("Your"),
-            on_click=me.controls.update,
-            args=({side: number + 2},),
+            disabled=chosen in (interpolate.DRAWING, interpolate.EXPLORED),
+            on_click=me.set_controls,
+            args=({f"interpolate.{side}-number": interpolate.number(me, side) + 2},),
         )
-    if choice in ("Your Explore code", "A sample"):
-        z = (
-            model.sample_codes(1, number)
-            if choice == "A sample"
-            else torch.tensor([me.code(subject).z])
-        )
-        return model.decode(z), z[0]
-    x = (
-        me.drawing(subject)
-        if choice == "Your drawing"
-        else subject.example(number, examples.get(choice))
-    )
-    if x is None:
-        st.caption("The canvas is empty, so this is an example.")
-        x = subject.example(number)
-    return x, model.encode(x)[0][0]

@@ -3,11 +3,13 @@
 import csv
 import json
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from vae import report
-from vae.app import access, catalog, jobs, visitor
+from vae.app import access, catalog, jobs
+from vae.app.keeper import Guest
 from vae.app.views import widgets
 from vae.config import MAX_LATENTS
 from vae.errors import InputError
@@ -23,7 +25,7 @@ DATA = {
 }
 
 
-def show() -> None:
+def show(me: Guest) -> None:
     widgets.heading("Train", "Train a model of your own, watch it learn, then use it on any page.")
     if not access.may_train():
         st.info(
@@ -44,11 +46,11 @@ def show() -> None:
             return
         busy = jobs.is_busy()
         folder = st.selectbox("Run", folders, disabled=busy, key=f"run-{folders[0]}-{busy}")
-        st.fragment(watch, run_every=0.7 if busy else None)(Run(folder), busy)
+        st.fragment(watch, run_every=0.7 if busy else None)(me, Run(folder), busy)
 
 
 def new_run() -> None:
-    lasting = widgets.LASTING
+    lasting: dict[str, Any] = {"persist_state": "session"}
     left, right = st.columns([2, 3])
     preset = left.selectbox("Preset", list(PRESETS), key="preset", **lasting)
     data = right.selectbox("Data", list(DATA), format_func=DATA.__getitem__, key="data", **lasting)
@@ -83,14 +85,14 @@ def new_run() -> None:
     st.code(jobs.command_line(flags), language=None, wrap_lines=True)
 
 
-def watch(run: Run, was_busy: bool) -> None:
+def watch(me: Guest, run: Run, was_busy: bool) -> None:
     if was_busy != jobs.is_busy():
         st.rerun()
     if was_busy:
         progress(run)
         st.button("Stop", icon=":material/stop:", on_click=jobs.stop)
     elif run.model.exists():
-        finished(run)
+        finished(me, run)
     else:
         stopped(run)
     history = (
@@ -127,7 +129,7 @@ def stopped(run: Run) -> None:
         st.rerun()
 
 
-def finished(run: Run) -> None:
+def finished(me: Guest, run: Run) -> None:
     name = catalog.run_name(run.folder)
     try:
         record = catalog.get(name).model.record
@@ -142,7 +144,8 @@ def finished(run: Run) -> None:
         st.caption(widgets.plain(f"Test split ({report.protocol(test)}): {figures}."))
     with st.container(horizontal=True):
         if st.button("Draw with this model", type="primary"):
-            visitor.current().model, st.session_state.go_to = name, "Draw"
+            me.change(model=name)
+            me.destination = "Draw"
             st.rerun()
         widgets.download("Checkpoint", f"{run.folder.name}.safetensors", run.model.read_bytes)
 

@@ -1,69 +1,85 @@
 """Pieces that several pages share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import streamlit as st
 from PIL import Image
 
 from vae import sheets
-from vae.app import catalog, visitor
-from vae.app.visitor import Visitor
-from vae.files import csv_text
-from vae.live import wire
+from vae.app import catalog
+from vae.files import csv_text, printable
+from vae.live import saving
 from vae.live.subject import Subject
-from vae.live.wire import Json
-
-LASTING: dict[str, Any] = {"persist_state": "session"}  # a widget keeps its value across pages
+from vae.live.visitor import Visitor
 
 
 def plain(text: str) -> str:
     """Names and messages shown as they are, not read as Markdown."""
+    text = " ".join(printable(text).splitlines())
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
 
 
+def bound(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, Any]:
+    """Keywords for a widget that shows `value` and reports changes, but keeps nothing itself."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: change(st.session_state[key])}
+
+
+def control(me: Visitor, name: str, value: Any, **also: Any) -> dict[str, Any]:
+    """The same for one of the visitor's controls. A change sets the controls in `also` too."""
+    page = name.partition(".")[0]
+    others = {f"{page}.{other}": setting for other, setting in also.items()}
+    return bound(name, value, lambda new: me.set_controls({name: new} | others))
+
+
 def heading(title: str, sentence: str) -> None:
-    with st.container(gap=None):
+    with st.container(gap=None, key="heading"):
         st.title(title, anchor=False)
         st.markdown(sentence)
 
 
-def heading_with_model(title: str, sentence: str) -> tuple[Visitor, Subject]:
-    left, right = st.columns([3, 1], vertical_alignment="center")
+def heading_with_model(me: Visitor, title: str, sentence: str) -> Subject:
+    left, right = st.columns([3, 2], vertical_alignment="center", gap="xsmall")
     with left:
         heading(title, sentence)
-    me, names = visitor.current(), catalog.names()
-    st.session_state.model = me.model = me.model if me.model in names else catalog.DEFAULT
     right.selectbox(
-        "Model", names, key="model", on_change=lambda: setattr(me, "model", st.session_state.model)
+        "Model",
+        catalog.names(),
+        format_func=catalog.line,
+        label_visibility="collapsed",
+        **bound("model", me.work.model, lambda name: me.change(model=name)),
     )
-    return me, catalog.get(me.model)
+    return catalog.get(me.work.model)
 
 
-def drawing_view(view: str, name: str, me: Visitor) -> Json:
-    """Asks for the drawing as the model `name` sees it."""
-    subject, request = catalog.get(name), {"view": view, "model": name}
-    image = me.given_image(subject)
-    return request if image is None else request | {"image": wire.pack(image)[0]}
+def toolbar() -> st.delta_generator.DeltaGenerator:
+    return st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
 
 
-def download(label: str, file_name: str, content: Callable[[], bytes | str]) -> None:
+def undo(me: Visitor, page: str) -> None:
+    nothing = me.earlier(page) is None
+    st.button("Undo", icon=":material/undo:", on_click=me.undo, args=(page,), disabled=nothing)
+
+
+def download(label: str, name: str, content: Callable[[], bytes | str]) -> None:
     """The content is made only when the button is pressed."""
-    st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:")
+    name = re.sub(r"[^\w.]+", "-", printable(name).lower())
+    st.download_button(label, content, name, on_click="ignore", icon=":material/download:")
 
 
-def download_png(label: str, file_name: str, image: Callable[[], Image.Image]) -> None:
-    download(label, file_name, lambda: sheets.png(image()))
+def download_png(label: str, name: str, image: Callable[[], Image.Image]) -> None:
+    download(label, f"{name}.png", lambda: sheets.png(image()))
 
 
-def download_code(**columns: list[float]) -> None:
-    rows = zip(range(1, 1 + min(map(len, columns.values()))), *columns.values(), strict=True)
-    table = [("latent", *columns), *rows]
-    download("Code as CSV", "latent-code.csv", lambda: csv_text(table))
+def download_csv(label: str, name: str, rows: Callable[[], Iterable[Iterable[object]]]) -> None:
+    download(label, f"{name}.csv", lambda: csv_text(rows(), digits=12))
 
 
-def share_link(me: Visitor, subject: Subject) -> None:
+def share_link(me: Visitor, page: str, with_drawing: bool = True) -> None:
     with st.popover("Link", icon=":material/link:"):
-        st.caption("Opens this model, latent code and seed.")
-        st.code(me.link(subject), language=None, wrap_lines=True)
+        holds = " It holds the drawing, as the model sees it." * with_drawing
+        st.caption(f"Opens this page with the very same images.{holds}")
+        st.code(f"{st.context.url}?{saving.link(me, page, with_drawing)}", language=None)

@@ -1,51 +1,116 @@
-// Joins the web modules to Streamlit and the live socket. ../component.py is the other half.
+// The browser's half of ../component.py and ../keeper.py: the live socket, and what this tab keeps.
+
+const PATIENCE = 5000; // milliseconds without a reply before the socket counts as dead
 
 // The page's one socket. One message is in flight at a time, and the newest input wins.
 function openSocket(address) {
-  let socket, inFlight, next;
-  let delay = 250;
+  let socket, inFlight, next, deadline;
+  let [delay, down] = [250, false];
 
   function connect() {
     socket = new WebSocket(address);
     socket.onopen = () => {
-      delay = 250;
+      [delay, down] = [250, false];
       pump();
     };
     socket.onmessage = (event) => {
       const answered = inFlight;
       inFlight = null;
+      clearTimeout(deadline);
       pump(); // before painting, so the server works meanwhile
       answered?.(JSON.parse(event.data));
     };
-    socket.onclose = () => {
-      inFlight = null;
-      setTimeout(connect, delay);
-      delay = Math.min(delay * 2, 3000);
-    };
+    socket.onclose = retry;
+  }
+
+  // After a laptop sleeps, a socket can look open and never answer or close.
+  function retry() {
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+    clearTimeout(deadline);
+    [inFlight, next, down] = [null, null, true];
+    setTimeout(connect, delay);
+    delay = Math.min(delay * 2, 3000);
   }
 
   function pump() {
     if (inFlight || !next || socket.readyState !== WebSocket.OPEN) return;
     const [message, onReply] = next();
-    next = null;
-    inFlight = onReply;
+    [next, inFlight, deadline] = [null, onReply, setTimeout(retry, PATIENCE)];
     socket.send(JSON.stringify(message));
   }
 
   connect();
   return (compose) => {
-    if (socket.readyState !== WebSocket.OPEN) return;
-    next = compose;
+    if (down) return false;
+    next = compose; // it runs at the last moment, to catch the newest input
     pump();
+    return true;
   };
 }
 
-export default async function ({ data, parentElement, setStateValue }) {
-  // The page's own address says where the modules are, whatever prefix a proxy adds.
-  const base = location.origin + location.pathname.replace(new RegExp(`(/${data.page})?/*$`), "");
-  const { Live } = await import(`${base}/vae/web/main.js`);
-  globalThis.vaeRequest ??= openSocket(`${base.replace(/^http/, "ws")}/vae/live`);
-  const keep = (gesture) => setStateValue("gesture", gesture);
-  parentElement.live ??= new Live(parentElement, data, { request: globalThis.vaeRequest, keep });
-  parentElement.live.receive(data);
+// sessionStorage outlives a reload, and ends with the tab. It may be full, or turned off.
+function store(name, value) {
+  try {
+    sessionStorage.setItem(`vae-${name}`, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
 }
+
+function stored(name) {
+  try {
+    return JSON.parse(sessionStorage.getItem(`vae-${name}`));
+  } catch {
+    return null;
+  }
+}
+
+// Gestures wait here until Python has applied them, so none is lost to a reload or a restart.
+const tab = (globalThis.vaeTab ??= { gestures: stored("gestures") ?? [], stamp: 0 });
+
+function keep(gesture) {
+  tab.stamp = Math.max(Date.now(), tab.stamp + 1);
+  tab.gestures.push({ ...gesture, stamp: tab.stamp });
+  store("gestures", tab.gestures);
+  tab.post("gestures", [...tab.gestures]);
+  return tab.stamp;
+}
+
+const ROLES = {
+  work({ data, setStateValue, setTriggerValue }) {
+    tab.post = setStateValue;
+    clearInterval(tab.asking);
+    if (data.asking) {
+      const answer = () => {
+        const kept = { work: tab.work ?? stored("work"), pictures: tab.pictures ?? stored("pictures") };
+        setTriggerValue("kept", { ...kept, gestures: tab.gestures });
+      };
+      tab.asking = setInterval(answer, 2000); // in case the connection drops once more
+      return answer();
+    }
+    tab.stamp = Math.max(tab.stamp, data.stamp);
+    tab.gestures = tab.gestures.filter(({ stamp }) => stamp > data.stamp);
+    // Strokes matter more than pictures, and stale work is worse than a notice that it is lost.
+    if (!store("work", (tab.work = data.work))) store("pictures", {}) && (store("work", tab.work) || store("work", "?"));
+    store("gestures", tab.gestures);
+  },
+
+  pictures({ data }) {
+    tab.pictures = Object.fromEntries(data.pictures); // the newest first
+    for (let count = data.pictures.length; count >= 0; count--)
+      if (store("pictures", Object.fromEntries(data.pictures.slice(0, count)))) break;
+  },
+
+  async live({ data, parentElement }) {
+    // The page's own address says where the modules are, whatever prefix a proxy adds.
+    const base = location.origin + location.pathname.replace(new RegExp(`(/${data.page.split("/")[0]})?/*$`), "");
+    tab.request ??= openSocket(`${base.replace(/^http/, "ws")}/vae/live`);
+    const { Live } = await import(`${base}/vae/web/main.js`);
+    parentElement.live ??= new Live(parentElement, data, { request: tab.request, keep });
+    parentElement.live.receive(data);
+  },
+};
+
+export default (component) => void ROLES[component.data.role](component);

@@ -1,25 +1,29 @@
-import { box, element, note, panel, screen, slider } from "./dom.js";
+import { box, button, element, note, panel, screen, setText, span } from "./dom.js";
+import { slider } from "./input.js";
 import { map } from "./map.js";
 
 export default function (root, live) {
-  const output = screen("Decoded image");
-  const plane = map(live, (place) => set("map", place));
-  const [traits, list, listTitle] = [box("traits"), box("list"), element("span")];
+  const output = screen("Decoded image", () => `${live.model} decoded image`);
+  const end = () => live.finish({ type: "code", model: live.model, ...live.input });
+  const plane = map(() => `${live.model} latent map`, { move: (place) => set("map", place), end });
+  const toggle = button("Show as images", () => live.choose("grid", !scene.grid));
+  const [traits, list, listNote, mapNote] = [box("traits"), box("list"), note(), note()];
   let sliders = new Map(); // by control: a latent's index or a trait's name
   let scene, built;
 
-  output.panel.append(traits);
-  root.append(output.panel, plane.panel, panel(listTitle, list));
+  const latents = panel(span("Latents, the most informative first"), list, listNote);
+  root.append(output.panel, plane.panel, latents, traits, box("legend", toggle, mapNote));
 
   // Python applies the moves to the code; they are kept until its answer is back.
   function set(control, value) {
     const others = live.input.moves.filter((move) => move.control !== control);
     live.input.moves = [...others, { control, value }];
+    live.move();
   }
 
   function control(id, name, range) {
-    const value = element("output");
-    const input = slider(name, range, live, (number) => set(id, number));
+    const value = element("span", { className: "value" });
+    const input = slider(name, range, { move: (number) => set(id, number), end });
     sliders.set(id, { input, value });
     return { input, value };
   }
@@ -36,7 +40,10 @@ export default function (root, live) {
 
   function build() {
     sliders = new Map();
-    const rows = scene.traits.map((name) => box("trait", name, control(name, name, [-3, 3]).input));
+    const rows = scene.traits.map((name) => {
+      const { input, value } = control(name, name, [-3, 3]);
+      return box("trait", name, input, value);
+    });
     traits.replaceChildren(...rows, note(scene.notes.traits));
     const active = scene.latents.filter((latent) => latent.active);
     const idle = scene.latents.filter((latent) => !latent.active);
@@ -51,7 +58,10 @@ export default function (root, live) {
     show(next) {
       scene = next;
       plane.show(scene);
-      listTitle.textContent = scene.notes.latents;
+      listNote.textContent = scene.notes.latents;
+      mapNote.textContent = `${scene.notes.map} ${scene.map?.circle ?? ""}`;
+      toggle.hidden = !scene.map;
+      toggle.ariaPressed = Boolean(scene.grid);
       const layout = JSON.stringify([scene.latents, scene.traits, scene.strips]);
       if (layout === built) return; // rebuilding would take the keyboard's focus away
       built = layout;
@@ -69,7 +79,9 @@ export default function (root, live) {
       for (const [id, { input, value }] of sliders) {
         const number = frame.z[id] ?? frame.traits[scene.traits.indexOf(id)];
         const text = number.toFixed(2);
-        if (value.textContent !== text) value.textContent = text;
+        // A thumb stops at its end, so the number says when the code has gone further.
+        const beyond = number > +input.max + 0.01 ? " ▸ off scale" : number < input.min - 0.01 ? " ◂ off scale" : "";
+        setText(value, text + beyond);
         if (!ahead.has(id) && input.valueAsNumber !== Number(text)) input.value = text;
       }
     },

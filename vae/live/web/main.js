@@ -1,12 +1,13 @@
 // Runs one page's module for any host.
 //
 // The host passes in its transport:
-//   request(compose): sends compose()'s message when it can, and calls back with the frames;
-//   keep(gesture): hands a finished gesture to Python, which answers through receive().
+//   request(compose): sends compose()'s message when it can and calls back with the frames;
+//                     returns false while it cannot;
+//   keep(gesture):    hands a finished gesture to ../visitor.py, and returns its stamp.
 //
 // A module is a function (root, live) that builds its elements and returns
 //   show(scene, input): adopt what Python sent;  paint(frames, input): paint a reply.
-// It edits live.input, calls live.move() as the hand moves, and live.finish() when it lifts.
+// It edits live.input, calls live.move() as the hand moves, and live.finish(gesture) when it lifts.
 
 import compare from "./compare.js";
 import { element } from "./dom.js";
@@ -16,23 +17,27 @@ import interpolate from "./interpolate.js";
 import sample from "./sample.js";
 
 const PAGES = { compare, draw, explore, interpolate, sample };
+const OFFLINE = "No live connection: images update when you let go, and nothing can play.";
 
 export class Live {
   moving = false;
+  stamp = 0; // of the last gesture sent
   epoch = 0; // replies to input that Python has since replaced are dropped
 
   constructor(parent, data, transport) {
     this.transport = transport;
+    this.name = data.page;
     this.root = element("div", { className: `live ${data.page}` });
-    this.stamp = data.stamp;
-    parent.append(this.root);
+    this.status = element("p", { className: "offline", role: "status" });
+    parent.append(this.root, this.status);
     this.page = PAGES[data.page](this.root, this);
   }
 
   receive(data) {
     // While the hand is ahead of Python, another answer is still to come.
-    if (this.moving || (data.stamp ?? 0) < this.stamp) return;
+    if (this.moving || data.stamp < this.stamp) return;
     this.epoch++;
+    this.model = data.model;
     this.views = data.views;
     this.input = structuredClone(data.input);
     this.page.show(data.scene, this.input);
@@ -40,12 +45,15 @@ export class Live {
   }
 
   refresh() {
-    this.transport.request(() => {
+    const connected = this.transport.request(() => {
       const { epoch } = this;
       const sent = { ...this.input };
       const onReply = (frames) => epoch === this.epoch && this.page.paint(frames, sent);
       return [{ views: this.views, input: sent }, onReply];
     });
+    const text = connected ? "" : OFFLINE;
+    if (this.status.textContent !== text) this.status.textContent = text;
+    return connected;
   }
 
   move() {
@@ -53,16 +61,13 @@ export class Live {
     this.refresh();
   }
 
-  finish() {
+  finish(gesture) {
     this.moving = false;
-    this.stamp = Math.max(Date.now(), this.stamp + 1);
-    this.transport.keep({ stamp: this.stamp, input: structuredClone(this.input) });
+    this.stamp = this.transport.keep(structuredClone(gesture));
   }
 
-  // For a click: a gesture that ends as it begins.
-  change(values) {
-    Object.assign(this.input, values);
-    this.refresh();
-    this.finish();
+  // A gesture that sets one of this page's controls.
+  choose(name, value) {
+    this.finish({ type: "controls", values: { [`${this.name}.${name}`]: value } });
   }
 }

@@ -1,99 +1,123 @@
 // The latent map: examples as dots, or the plane as decoded images, and a marker to drag.
 
-import { box, button, drag, element, note, panel, saver } from "./dom.js";
+import { box, element, panel, saver, span } from "./dom.js";
+import { ARROWS, drag } from "./input.js";
+import { FAINT, GRID, INK, surface, ticks } from "./plot.js";
 
-const SIDE = 800;
 // From Paul Tol's colour-blind-safe schemes. Classes are named on the map as well.
 const COLOURS = "#77AADD #EE8866 #EEDD88 #FFAABB #99DDFF #44BB99 #BBCC33 #CC66BB #DDDDDD #8877EE".split(" ");
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const CIRCLE = Array.from({ length: 73 }, (_, i) => [2 * Math.cos((i * Math.PI) / 36), 2 * Math.sin((i * Math.PI) / 36)]);
 
-export function map(live, onPlace) {
-  const canvas = element("canvas", { width: SIDE, height: SIDE, tabIndex: 0, role: "application" });
-  canvas.ariaLabel = "Map of codes. Drag, or use the arrow keys.";
-  const context = canvas.getContext("2d");
-  const [marker, title, caption, grid] = [box("marker"), element("span"), note(), new Image()];
-  const toggle = button("Show as images", () => live.change({ grid: !live.input.grid }));
+// move(place) is called while the marker is dragged, then end(). Without them it is only a picture.
+export function map(fileName, { move, end, name = "Map of codes" } = {}) {
+  const canvas = element("canvas", { role: "img", ariaLabel: name });
+  const [marker, title, grid] = [box("marker"), span(), new Image()];
   const area = box("map", canvas, marker);
-  let scene, here, painted, labels;
+  let scene, here, painted, dots;
+  marker.hidden = true;
 
+  // From a place in latent space to fractions of the canvas.
   function toScreen([x, y]) {
     const [[left, bottom], [right, top]] = scene.map.bounds;
     return [(x - left) / (right - left), (top - y) / (top - bottom)];
   }
 
-  function goTo([across, down]) {
+  function goTo(fractions) {
     const [[left, bottom], [right, top]] = scene.map.bounds;
+    const [across, down] = fractions.map((value) => Math.min(1, Math.max(0, value)));
     const place = [left + across * (right - left), top - down * (top - bottom)];
-    onPlace(place);
-    live.move();
+    move(place);
     mark(place);
   }
 
   function mark(place) {
-    here = toScreen(place).map((value) => Math.min(1, Math.max(0, value)));
+    const exact = toScreen(place);
+    here = exact.map((value) => Math.min(1, Math.max(0, value)));
+    marker.hidden = false;
+    marker.classList.toggle("outside", here.some((value, i) => Math.abs(value - exact[i]) > 0.002));
+    marker.classList.toggle("right", here[0] > 0.5);
     Object.assign(marker.style, { left: `${100 * here[0]}%`, top: `${100 * here[1]}%` });
   }
 
-  function write(text, place, colour, rise = 0) {
-    const [x, y] = toScreen(place).map((value) => value * SIDE);
-    const size = text.length > 2 ? 28 : 44;
-    Object.assign(context, { font: `700 ${size}px sans-serif`, textAlign: "center", textBaseline: "middle" });
-    Object.assign(context, { fillStyle: colour, strokeStyle: "#000", lineWidth: 8, lineJoin: "round" });
-    const half = context.measureText(text).width / 2;
-    const label = { x: Math.min(SIDE - half, Math.max(half, x)), y: y - rise, half };
-    const covers = (other) => Math.abs(other.x - label.x) < half + other.half && Math.abs(other.y - label.y) < size;
-    while (labels.some(covers)) label.y -= 8;
-    labels.push(label);
-    context.strokeText(text, label.x, label.y);
-    context.fillText(text, label.x, label.y);
-  }
+  const repaint = surface(canvas, ({ context, width, em, text, line, bar }) => {
+    if (!scene?.map) return;
+    const at = (place) => toScreen(place).map((value) => value * width);
+    const [[left, bottom], [right, top]] = scene.map.bounds;
+    const [across, down] = [ticks(left, right, width / (3 * em)), ticks(bottom, top, width / (3 * em))];
+    const labels = [];
 
-  function paintBackdrop() {
-    context.clearRect(0, 0, SIDE, SIDE);
-    labels = [];
-    if (scene.grid) {
-      context.drawImage(grid, 0, 0, SIDE, SIDE);
-    } else {
-      const dots = scene.map.dots.split(" ").map(Number);
+    function label(words, place, colour, size, rise = 0) {
+      const [[x, y], half] = [at(place), 0.3 * size * em * words.length + 2];
+      const spot = { x: Math.min(width - half, Math.max(half, x)), y: Math.min(width - em, Math.max(em, y - rise)), half };
+      const covers = (other) => Math.abs(other.x - spot.x) < half + other.half && Math.abs(other.y - spot.y) < size * em;
+      for (let tries = 0; tries < 10 && labels.some(covers); tries++) spot.y -= 0.25 * em;
+      if (labels.some(covers)) return; // further off, it would point at the wrong place
+      labels.push(spot);
+      text(words, spot.x, spot.y, { colour, size, bold: true });
+    }
+
+    if (scene.grid) context.drawImage(grid, 0, 0, width, width);
+    else {
+      for (const x of across) line([at([x, bottom]), at([x, top])], GRID, x ? 0.5 : 1.5);
+      for (const y of down) line([at([left, y]), at([right, y])], GRID, y ? 0.5 : 1.5);
+      const size = Math.max(1.5, width / 170);
       context.globalAlpha = 0.7;
       for (let i = 0; i < dots.length; i += 3) {
-        context.fillStyle = COLOURS[dots[i + 2] % COLOURS.length];
-        context.fillRect((dots[i] * SIDE) / 1000 - 2.5, SIDE - (dots[i + 1] * SIDE) / 1000 - 2.5, 5, 5);
+        const [x, y] = [(dots[i] * width) / 1000, width - (dots[i + 1] * width) / 1000];
+        bar(x - size / 2, y - size / 2, size, size, COLOURS.at(dots[i + 2] % COLOURS.length));
       }
       context.globalAlpha = 1;
-      for (const { name, index, place } of scene.map.classes) write(name, place, COLOURS[index % COLOURS.length]);
     }
-    if (!scene.drawing) return;
+    line(CIRCLE.map(at), FAINT, 1.5, [6, 5]);
+    for (const x of across) if (Math.abs(at([x, 0])[0] - width / 2) < width / 2 - 1.5 * em) text(x, at([x, 0])[0], width - 0.7 * em);
+    for (const y of down) if (Math.abs(at([0, y])[1] - width / 2) < width / 2 - 1.5 * em) text(y, 4, at([0, y])[1], { align: "left" });
+    text(`${scene.map.axes[0]} →`, width - 5, width - 1.8 * em, { align: "right" });
+    text(`↑ ${scene.map.axes[1]}`, 4, 0.8 * em, { align: "left" });
+    if (scene.drawing) {
+      const [x, y] = at(scene.drawing.place);
+      line(scene.drawing.ellipse.map(at), INK, 2);
+      bar(x - 2, y - 2, 4, 4, INK);
+      label(scene.drawing.name, scene.drawing.place, INK, 1, 1.6 * em);
+    }
+    if (scene.grid) return;
+    for (const { name, index, place } of scene.map.classes)
+      label(name, place, COLOURS[index % COLOURS.length], name.length > 2 || width < 15 * em ? 1.05 : 1.6);
+  });
+
+  function addMarker(context, side) {
+    if (marker.hidden) return;
     context.beginPath();
-    for (const point of scene.ellipse ?? []) context.lineTo(...toScreen(point).map((value) => value * SIDE));
-    Object.assign(context, { strokeStyle: "#fff", lineWidth: 3 }).stroke();
-    context.fillStyle = "#fff";
-    context.fillRect(...toScreen(scene.drawing).map((value) => value * SIDE - 4), 8, 8);
-    write("your drawing", scene.drawing, "#fff", 46);
+    context.arc(here[0] * side, here[1] * side, side / 50, 0, 2 * Math.PI);
+    Object.assign(context, { strokeStyle: "#000", lineWidth: side / 70 }).stroke();
+    Object.assign(context, { strokeStyle: "#fff", lineWidth: side / 150 }).stroke();
   }
 
-  grid.onload = paintBackdrop;
-  drag(canvas, { move: (places) => goTo(places.at(-1)), end: () => live.finish() });
-  canvas.onkeydown = (event) => {
-    if (!ARROWS[event.key]) return;
-    event.preventDefault();
-    goTo(here.map((value, i) => value + 0.02 * ARROWS[event.key][i]));
-    live.finish();
-  };
+  grid.onload = repaint;
+  if (move) {
+    Object.assign(canvas, { tabIndex: 0, role: "application", ariaLabel: `${name}. Drag, or use the arrow keys.` });
+    drag(canvas, { move: (places) => goTo(places.at(-1)), end });
+    canvas.onkeydown = (event) => {
+      if (!ARROWS[event.key]) return;
+      event.preventDefault();
+      goTo((here ?? [0.5, 0.5]).map((value, i) => value + 0.02 * ARROWS[event.key][i]));
+      end();
+    };
+  }
 
   return {
     mark,
-    panel: panel([title, saver(canvas, "latent-map")], area, box("row", toggle), caption),
+    panel: panel([title, saver(canvas, fileName, addMarker)], area),
+    // Takes { map, grid, drawing }; see ../panels/plane.py.
     show(next) {
       scene = next;
       title.textContent = scene.map?.title ?? "Latent map";
-      caption.textContent = scene.notes.map + (scene.ellipse ? " The ellipse is your drawing's ±2σ." : "");
-      area.hidden = toggle.hidden = !scene.map;
-      toggle.ariaPressed = Boolean(scene.grid);
+      area.hidden = !scene.map;
       const backdrop = JSON.stringify([scene.map, scene.grid, scene.drawing]);
       if (!scene.map || backdrop === painted) return;
       painted = backdrop;
-      scene.grid ? (grid.src = scene.grid) : paintBackdrop();
+      dots = scene.map.dots ? scene.map.dots.split(" ").map(Number) : [];
+      if (scene.grid) grid.src = scene.grid;
+      repaint();
     },
   };
 }

@@ -1,19 +1,18 @@
 // The drawing canvas. A stroke is x, y, x, y... in whole numbers from 0 to 1000.
 
-import { box, button, drag, element, note, panel, saver } from "./dom.js";
+import { box, button, element, panel, saver, span } from "./dom.js";
+import { drag } from "./input.js";
 
 const SIDE = 1000;
 const MAX_POINTS = 20000;
 
 export function pad(live) {
   const canvas = element("canvas", { width: 750, height: 750, role: "img", ariaLabel: "Drawing canvas" });
-  const picture = element("img", { alt: "", hidden: true });
-  const hint = element("p", { className: "hint" }, "Draw here");
-  const status = note();
+  const [picture, title, hint] = [new Image(), span(), element("p", { className: "hint" })];
   const context = canvas.getContext("2d");
   context.scale(canvas.width / SIDE, canvas.height / SIDE);
   Object.assign(context, { lineWidth: 52, lineCap: "round", lineJoin: "round", strokeStyle: "#fff" });
-  let cleared = []; // so that Undo can bring back what Clear took
+  let scene, room;
 
   function trace(points) {
     context.beginPath();
@@ -25,53 +24,53 @@ export function pad(live) {
   function redraw() {
     const { strokes, given } = live.input;
     context.clearRect(0, 0, SIDE, SIDE);
+    if (given && scene.picture && picture.complete) {
+      const scale = SIDE / Math.max(picture.width, picture.height);
+      const [width, height] = [scale * picture.width, scale * picture.height];
+      context.imageSmoothingEnabled = scale < 8;
+      context.drawImage(picture, (SIDE - width) / 2, (SIDE - height) / 2, width, height);
+    }
     strokes.filter((stroke) => stroke.length).forEach(trace);
-    picture.hidden = !given || !picture.getAttribute("src");
-    hint.hidden = given || strokes.length > 0;
-    status.textContent = given ? "Draw to replace it." : "";
+    title.textContent = given ? scene.title : "Your drawing";
+    hint.textContent = given ? "Draw to replace it" : strokes.length ? "" : "Draw here";
   }
 
-  function replace(strokes) {
-    live.change({ strokes, given: false });
-    redraw();
-  }
-
-  let room;
+  picture.onload = redraw;
   drag(canvas, {
     start() {
       const { given, strokes } = live.input;
       Object.assign(live.input, { given: false, strokes: [...(given ? [] : strokes), []] });
       room = MAX_POINTS - live.input.strokes.flat().length / 2;
-      cleared = [];
       redraw();
     },
     move(places) {
-      if ((room -= places.length) < 0) return (status.textContent = "The canvas is full.");
+      if ((room -= places.length) < 0) return (hint.textContent = "The canvas is full");
       const stroke = live.input.strokes.at(-1);
       stroke.push(...places.flat().map((value) => Math.round(value * SIDE)));
       live.move();
       trace(stroke.slice(-2 * places.length - 2));
     },
-    end: () => live.finish(),
+    end() {
+      undo.disabled = false;
+      live.finish({ type: "stroke", points: live.input.strokes.at(-1) });
+    },
   });
 
-  const undo = button("Undo", () => {
-    const { strokes } = live.input;
-    replace(strokes.length ? strokes.slice(0, -1) : cleared.splice(0));
-  });
+  const undo = button("Undo", () => live.finish({ type: "undo", page: live.name.split("/")[0] }));
   const clear = button("Clear", () => {
-    if (live.input.strokes.length) cleared = [...live.input.strokes];
-    replace([]);
+    Object.assign(live.input, { strokes: [], given: false });
+    live.refresh();
+    live.finish({ type: "clear" });
+    undo.disabled = false;
+    redraw();
   });
 
   return {
-    panel: panel(
-      [element("span", {}, "Your drawing"), saver(canvas, "drawing")],
-      box("pad", picture, hint, canvas),
-      box("row", undo, clear, status),
-    ),
-    show(source) {
-      source ? (picture.src = source) : picture.removeAttribute("src");
+    panel: panel([title, saver(canvas, () => title.textContent)], box("pad", canvas, hint), box("row", undo, clear)),
+    show(next) {
+      if (next.picture && next.picture !== scene?.picture) picture.src = next.picture;
+      scene = next;
+      undo.disabled = !scene.undoable;
       redraw();
     },
   };

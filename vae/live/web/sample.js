@@ -1,24 +1,35 @@
 import { element } from "./dom.js";
+import { ARROWS } from "./input.js";
 
 export default function (root, live) {
   const sheet = element("img", { alt: "Grid of samples" });
-  const cells = element("div", { className: "cells" });
+  const cells = element("div", { className: "cells", role: "toolbar", ariaLabel: "Samples. Use the arrow keys." });
+  let scene;
   root.append(sheet, cells);
 
-  function choose(chosen) {
-    live.input.chosen = chosen;
-    live.finish();
+  // The grid is one Tab stop.
+  cells.onkeydown = (event) => {
+    if (!ARROWS[event.key]) return;
+    event.preventDefault();
+    const [buttons, [across, down]] = [[...cells.children], ARROWS[event.key]];
+    const next = buttons[buttons.indexOf(event.target) + across + down * scene.columns];
+    if (!next) return;
+    buttons.forEach((cell) => (cell.tabIndex = cell === next ? 0 : -1));
+    next.focus();
+  };
+
+  function cell(_, index) {
+    const onclick = () => live.finish({ type: "sample", index });
+    return element("button", { ariaLabel: `Explore sample ${index + 1}`, tabIndex: index ? -1 : 0, onclick });
   }
 
   return {
-    show({ sheet: source, columns, count }) {
-      sheet.src = source;
-      cells.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
-      cells.replaceChildren(
-        ...Array.from({ length: count }, (_, i) =>
-          element("button", { ariaLabel: `Explore sample ${i + 1}`, onclick: () => choose(i) }),
-        ),
-      );
+    show(next) {
+      scene = next;
+      sheet.src = scene.sheet;
+      root.style.setProperty("--ratio", scene.ratio);
+      cells.style.gridTemplateColumns = `repeat(${scene.columns}, 1fr)`;
+      if (cells.children.length !== scene.count) cells.replaceChildren(...Array.from({ length: scene.count }, cell));
     },
     paint() {},
   };

@@ -1,0 +1,48 @@
+"""What each objective changes, at equal settings, on dynamically binarised MNIST."""
+
+import io
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import vae
+from benchmarks.report import show
+from vae.data.datasets import load_dataset
+from vae.evaluation import evaluate, measuring
+from vae.models.objectives import squared_mmd, total_correlation
+from vae.pictures.pixels import to_pixels
+from vae.records import terms
+
+SHARED: dict[str, Any] = {"epochs": 10, "latents": 50, "binarize": "dynamic", "device": "cpu"}
+VARIANTS: list[dict[str, Any]] = [
+    {"objective": "elbo"},
+    {"beta": 4},
+    {"free_bits": 0.5},
+    {"objective": "iwae", "draws": 5},
+    {"objective": "iwae", "draws": 20},
+    {"objective": "tc", "beta": 4},
+    {"objective": "mmd"},
+    {"objective": "mmd", "beta": 0.1},
+]
+
+
+def run(data_dir: Path) -> None:
+    test = load_dataset("mnist", data_dir).test.images
+    for flags in VARIANTS:
+        with tempfile.TemporaryDirectory() as out, redirect_stdout(io.StringIO()):
+            model = vae.train("mnist", data_dir=data_dir, out=out, **SHARED, **flags)
+        figures = evaluate(model, test[:1000], "dynamic", draws=1000)
+        with measuring(model):
+            step = model(to_pixels(test[:1000], "dynamic"))
+            tied = total_correlation(step, pictures=58_000).mean()
+            distance = squared_mmd(step.z, torch.randn_like(step.z))
+        parts = terms(figures)
+        show(
+            " ".join(f"--{name.replace('_', '-')} {value}" for name, value in flags.items()),
+            f"reconstruction {parts['reconstruction']:.1f}, KL {parts['kl']:.1f}, "
+            f"NLL {figures['nll']:.1f}, {figures['active_latents']} active, "
+            f"total correlation {tied:.1f}, MMD {distance:.5f}",
+        )

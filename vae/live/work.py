@@ -1,0 +1,115 @@
+"""All that a visitor has made and chosen, as plain values that can be kept and compared."""
+
+import base64
+import io
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from PIL import Image
+
+from vae.live.wire import Json
+from vae.pictures.reading import open_picture
+
+Stroke = tuple[int, ...]  # x, y, x, y... in the canvas's units of 0 to 1000
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A photo or an example, stored without loss."""
+
+    text: str  # a compressed TIFF, which holds any depth, in base64
+
+    @classmethod
+    def of(cls, image: Image.Image) -> "Picture":
+        file, bare = io.BytesIO(), image.copy()
+        bare.info = {}  # a photo's metadata can say where it was taken
+        bare.save(file, "TIFF", compression="tiff_adobe_deflate")
+        return cls(base64.b64encode(file.getvalue()).decode())
+
+    @cached_property
+    def key(self) -> str:
+        return f"{zlib.crc32(self.text.encode()):08x}"
+
+    @cached_property
+    def image(self) -> Image.Image:
+        return open_picture(io.BytesIO(base64.b64decode(self.text)))
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What is on the canvas: strokes or a picture. With neither, it is the opening example."""
+
+    strokes: tuple[Stroke, ...] | None = None
+    picture: Picture | None = None
+    clean: bool = True  # whether the picture is cleaned up
+    title: str = "Example"
+
+
+@dataclass(frozen=True)
+class Code:
+    """A place in one model's latent space, and where exploring it began."""
+
+    weights: str  # the model's checksum
+    start: tuple[float, ...]
+    z: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Work:
+    model: str
+    drawing: Drawing = Drawing()
+    codes: dict[str, Code] = field(default_factory=dict)  # by model
+    controls: dict[str, Any] = field(default_factory=dict)  # by "page.name"
+
+
+def pack(history: Sequence[Work]) -> Json:
+    """As JSON. A stroke or code is written once however many steps hold it; a picture, by key."""
+    pool: dict[tuple[float, ...], int] = {}
+
+    def place(values: tuple[float, ...]) -> int:
+        return pool.setdefault(values, len(pool))
+
+    steps = [
+        {
+            "model": work.model,
+            "strokes": None if drawing.strokes is None else list(map(place, drawing.strokes)),
+            "picture": drawing.picture and drawing.picture.key,
+            "clean": drawing.clean,
+            "title": drawing.title,
+            "codes": {n: [c.weights, place(c.start), place(c.z)] for n, c in work.codes.items()},
+            "controls": work.controls,
+        }
+        for work in history
+        for drawing in [work.drawing]
+    ]
+    return {"steps": steps, "pool": list(pool)}
+
+
+def unpack(packed: Json, pictures: dict[str, str]) -> list[Work]:
+    """A picture that is not among `pictures` comes back as an empty canvas, titled LOST."""
+    pool = [tuple(map(float, values)) for values in packed["pool"]]
+    stored = {key: Picture(str(text)) for key, text in pictures.items()}
+    strokes = [tuple(map(int, values)) for values in pool]
+
+    def drawing(step: Json) -> Drawing:
+        if step["picture"] and step["picture"] not in stored:
+            return Drawing((), title=LOST)
+        drawn = None if step["strokes"] is None else tuple(strokes[i] for i in step["strokes"])
+        return Drawing(drawn, stored.get(step["picture"]), bool(step["clean"]), str(step["title"]))
+
+    return [
+        Work(
+            str(step["model"]),
+            drawing(step),
+            {n: Code(str(w), pool[start], pool[z]) for n, (w, start, z) in step["codes"].items()},
+            dict(step["controls"]),
+        )
+        for step in packed["steps"]
+    ]
+
+
+LOST = "Your picture was lost"
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)

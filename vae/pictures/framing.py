@@ -60,7 +60,19 @@ def crop(ink: np.ndarray) -> np.ndarray:
     return ink[y : y + height, x : x + width]
 
 
+def margins(mask: np.ndarray) -> np.ndarray:
+    """The empty space around the marks in a mask: [[left, top], [right, bottom]]."""
+    x, y, width, height = cv2.boundingRect(mask.astype("u1"))
+    return np.array([[x, y], [mask.shape[1] - x - width, len(mask) - y - height]])
+
+
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     shrinking = size[0] * size[1] < image.shape[0] * image.shape[1]
     method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
     return cv2.resize(image, size[::-1], interpolation=method)
+
+
+def shrink(image: np.ndarray, longer_side: int) -> np.ndarray:
+    """Resizes without changing the proportions."""
+    scale = longer_side / max(image.shape[:2])
+    return resize(image, (max(1, round(scale * len(image))), max(1, round(scale * image.shape[1]))))

@@ -1,16 +1,20 @@
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import vae
 from benchmarks import paper
+from vae.data.datasets import load_dataset
 
 SEVEN = [[[10, 12], [46, 11], [22, 70]]]
+FIVE = [[[14, 14], [12, 36], [36, 36], [44, 52], [34, 68], [10, 68]], [[16, 12], [46, 10]]]
+HARD = Path(__file__).parent / "fixtures" / "hard"
 UNDO_ORIENTATION = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}  # EXIF tag to Image.Transpose
 
 
@@ -74,6 +78,56 @@ def test_the_digit_survives_its_paper(model, kind, seed):
     assert (model.prepare(photo) - model.prepare_strokes(SEVEN)).abs().mean() < 0.03
 
 
+@pytest.mark.parametrize("kind", paper.SCENES)
+@pytest.mark.parametrize("seed", range(4))
+def test_the_digit_survives_its_surroundings(model, kind, seed):
+    photo, strokes = paper.scene(FIVE, kind, seed)
+    expected = model.prepare_strokes([stroke.tolist() for stroke in strokes])
+    assert (model.prepare(photo) - expected).abs().mean() < 0.03
+
+
+@pytest.mark.parametrize("kind", ["notebook", "grid"])
+@pytest.mark.parametrize("seed", range(4))
+def test_ruling_alone_is_not_handwriting(model, kind, seed):
+    with pytest.raises(ValueError, match="blank"):
+        model.prepare(paper.scene([], kind, seed)[0])
+
+
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        [[[20, 0], [20, 70]]],
+        [[[0, 35], [30, 0], [27, 70]]],
+        [[[0, 2], [40, 0], [15, 70]], [[0, 38], [42, 36]]],
+    ],
+)
+@pytest.mark.parametrize("nib", [4, 24])
+def test_strokes_across_a_tight_crop_are_not_ruling(model, strokes, nib):
+    page = Image.new("L", (400, 400), 255)
+    for stroke in strokes:
+        ImageDraw.Draw(page).line((np.ravel(stroke) * 4 + 60).tolist(), 0, nib, "curve")
+    tight = ImageOps.expand(page.crop(ImageOps.invert(page).getbbox()), (30, 0), 255)
+    assert (model.prepare(tight) - model.prepare(page)).abs().mean() < 0.02
+
+
+def test_the_edge_of_a_white_note_on_a_white_desk_is_not_ink(model, seven):
+    desk = ImageOps.expand(seven, 100, "white")
+    ImageDraw.Draw(desk).line([120, 305, 290, 300, 285, 110], (140, 140, 140), 4)
+    assert (model.prepare(desk) - model.prepare(seven)).abs().mean() < 0.012
+
+
+def test_a_digit_on_a_sticky_note_is_read(model):
+    sideways = model.prepare(HARD / "4-on-a-sticky-note.jpg")  # the 4 lies on its side
+    mean, _ = model.encode(sideways.rot90(-1, (2, 3)))
+    assert model.mixture.log_joint(mean).argmax() == 4
+
+
+def test_a_bold_loose_bar_does_not_hide_the_rest(model):
+    rows = model.prepare(HARD / "5-with-a-loose-bar.png")[0, 0].amax(1) > 0.5
+    assert rows.sum() >= 15
+    assert rows.diff().sum() == 4  # the bar and the bowl each begin and end
+
+
 def test_mnist_images_pass_unchanged(model, sample, digits):
     prepared = [model.prepare(Image.fromarray(x[0].numpy())) for x in sample.test.images[:500]]
     torch.testing.assert_close(torch.cat(prepared), digits)
@@ -83,13 +137,39 @@ def test_clean_up_can_be_turned_off(model, seven):
     assert model.prepare(seven, clean=False).median() == 1
 
 
-def test_clothes_keep_their_own_preparation():
-    fashion, shirt = vae.load("fashion"), np.zeros((28, 28), np.uint8)
+def test_clothes_keep_their_own_preparation(fashion):
+    shirt = np.zeros((28, 28), np.uint8)
     shirt[:, 4:24] = 255
     expected = torch.from_numpy(shirt)[None, None] / 255
     assert torch.equal(fashion.prepare(Image.fromarray(shirt)), expected)
     product_photo = ImageOps.expand(Image.fromarray(255 - shirt), 30, 255)
     assert torch.equal(fashion.prepare(product_photo), expected)
+
+
+@pytest.fixture(scope="module")
+def fashion():
+    return vae.load("fashion")
+
+
+def test_a_shirt_on_a_grey_sheet_is_negated(fashion):
+    shirt = fashion.prepare(HARD / "shirt-on-a-grey-sheet.png")[0, 0]
+    assert shirt[4:26, 9:19].min() > 0.8
+    assert shirt[16:, :3].max() == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_clothes_are_cut_out_of_a_wrinkled_sheet(fashion, seed):
+    shirt = np.zeros((28, 28), np.uint8)
+    shirt[:, 7:21] = shirt[:9, 2:26] = 255
+    prepared = fashion.prepare(paper.clothes_on_sheet(shirt, seed))
+    assert ((prepared > 0.5) != torch.from_numpy(shirt > 0)).float().mean() < 0.08
+    assert prepared[..., 13:, :4].max() == prepared[..., 13:, -4:].max() == 0
+
+
+def test_fashion_mnist_images_pass_unchanged(fashion):
+    images = load_dataset("fashion-mnist-sample").test.images[:200]
+    prepared = [fashion.prepare(Image.fromarray(x[0].numpy())) for x in images]
+    torch.testing.assert_close(torch.cat(prepared), images / 255)
 
 
 def claims_size(image, side):

@@ -48,6 +48,8 @@ def was_handwriting(lines: int, kept: np.ndarray, erased: np.ndarray, peak: floa
     rest = kept > 0.4 * peak
     if lines > 3 or (erased > 0.7 * peak).sum() < min(kept.shape) / 2:
         return False
+    if (erased > 0.5 * peak).mean() > 0.02 * lines:  # too broad for print
+        return True
     if rest.sum() < 0.2 * (erased > 0.4 * peak).sum():
         pieces = cv2.connectedComponents((kept + erased > 0.4 * peak).astype("u1"))[0] - 1
         return lines == 1 or (lines == 2 and pieces == 1)  # a 1, perhaps with an upstroke

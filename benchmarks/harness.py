@@ -1,6 +1,7 @@
 """Starts the app and a real browser, for the benchmarks and the browser tests."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -102,7 +103,8 @@ def choose(page: Page, label: str, option: str) -> None:
     box = page.get_by_role("combobox", name=label)
     box.click()
     box.fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
+    # A model's name is followed by what it is.
+    page.get_by_role("option").filter(has_text=re.compile(f"^{re.escape(option)}( ·|$)")).click()
 
 
 def on_screen(target: Locator, fractions: Sequence[Sequence[float]]) -> list[tuple[float, float]]:

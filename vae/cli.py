@@ -37,11 +37,13 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag("--size", metavar="H[xW]", help="resize the pictures, up to 64 a side")
     flag("--binarize", choices=get_args(Binarization), help="how grey pixels become 0 or 1")
     flag("--shift", type=int, metavar="PIXELS", help="move training pictures by up to this much")
+    flag("--corrupt", type=float, metavar="NOISE", help="learn to repair gaps, and this much noise")
 
     flag = parser.add_argument_group("model and loss").add_argument
     flag("--latents", type=int, metavar="N", help="size of the latent code")
     flag("--likelihood", choices=get_args(LikelihoodName), help="p(x|z)")
     flag("--autoencoder", action="store_const", const=True, help="exact codes, and no KL")
+    flag("--conditional", action="store_const", const=True, help="tell the decoder the class")
     flag("--objective", choices=get_args(ObjectiveName), help="default: elbo")
     flag(
         "--beta", type=float, metavar="B", help="weight of the KL (1), or with tc of that term (4)"

@@ -53,6 +53,7 @@ class Architecture:
     prior: Literal["normal", "learned", "fitted"] = "normal"
     variational: bool = True
     likelihood: LikelihoodName = "bernoulli"
+    conditional: bool = False  # the decoder is told the class
     gain: float = 1.0  # torch starts dense layers so small that early steps learn little
 
     def __post_init__(self) -> None:

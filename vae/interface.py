@@ -1,8 +1,9 @@
 """A model as people use it: the method of `models/model.py`, with checked input and a file."""
 
+import copy
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -28,7 +29,8 @@ from vae.sampling import sample_codes
 
 
 class Model(VAE):
-    def __init__(self, architecture: Architecture, domain: Domain) -> None:
+    def __init__(self, architecture: Architecture, domain: Domain, decoder_inputs: int = 0) -> None:
+        """The decoder takes that many `decoder_inputs` beside the code."""
         if architecture.network not in NETWORKS:
             raise InputError(
                 f"The network {architecture.network!r:.40} is not built in. Add the function that "
@@ -36,9 +38,11 @@ class Model(VAE):
             )
         latents, variational = architecture.latents, architecture.variational
         outputs = 2 * latents if variational else latents
+        built = copy.copy(architecture)
+        built.latents += decoder_inputs
         mixture, prior = Mixture(len(domain.classes)), architecture.prior
         super().__init__(
-            *NETWORKS[architecture.network](architecture, domain.shape, outputs),
+            *NETWORKS[architecture.network](built, domain.shape, outputs),
             LIKELIHOODS[architecture.likelihood](),
             FittedPrior(latents, mixture) if prior == "fitted" else PRIORS[prior](latents),
             domain.shape,
@@ -46,6 +50,12 @@ class Model(VAE):
         )
         self.architecture, self.domain, self.record = architecture, domain, new_record()
         self.mixture, self.summary = mixture, Summary(latents)  # fitted when training ends
+
+    @staticmethod
+    def build(architecture: Architecture, domain: Domain) -> "Model":
+        from vae.conditional import Conditional  # here, since it extends this class
+
+        return (Conditional if architecture.conditional else Model)(architecture, domain)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
@@ -57,7 +67,7 @@ class Model(VAE):
     @classmethod
     def from_checkpoint(cls, saved: checkpoint.Checkpoint) -> "Model":
         with seeded(0):  # building draws weights, which must not move the caller's seed
-            model = cls(saved.architecture, saved.domain)
+            model = cls.build(saved.architecture, saved.domain)
         model.load_state_dict(saved.tensors)
         model.record = saved.record
         return model
@@ -125,10 +135,18 @@ class Model(VAE):
 
     def classify(self, x: Tensor) -> Tensor:
         """The chance of each of `domain.classes`, (N, classes)."""
-        self.mixture.require_fitted()
+        if not self.architecture.conditional:
+            self.mixture.require_fitted()
         if not self.learned_classes:
             raise InputError("This model knows no classes: it had no labels, or too few pictures.")
         return anomaly.opinion(self, self.checked_images(x)).chances
+
+    def class_chances(self, x: Tensor, mean: Tensor) -> Tensor:
+        return self.mixture.log_joint(mean).softmax(1)
+
+    def given(self, label: Any) -> Self:
+        """For a conditional model, itself as that class. Any other has no use for one."""
+        return self
 
     def unusual(self, x: Tensor) -> Tensor:
         """The percentage of held-out pictures that are more ordinary than each of these, (N,)."""

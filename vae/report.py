@@ -62,6 +62,10 @@ def describe(spec: Architecture, record: Record) -> str:
     parts.append(f"beta {recipe.get('beta', 1):g}" if spec.variational else "no KL")
     if (objective := recipe.get("objective", "elbo")) != "elbo":
         parts.append(objective)
+    if spec.conditional:
+        parts.append("conditional")
+    if recipe.get("corrupt") is not None:
+        parts.append("denoising")
     if spec.prior != "normal":
         parts.append(f"{spec.prior} prior")
     return ", ".join(parts)

@@ -29,6 +29,7 @@ def sample_codes(
     require_range("seed", seed, 0, MAX_SEED)
     generator = torch.Generator().manual_seed(int(seed))
     if source == "fitted":
+        model.mixture.require_fitted()
         index = None if label is None else class_index(model, label)
         return model.mixture.sample(count, generator, temperature, index)
     if label is not None:
@@ -39,7 +40,6 @@ def sample_codes(
 
 def class_index(model: "Model", label: str | int) -> int:
     classes = model.domain.classes
-    model.mixture.require_fitted()
     if str(label) not in classes:
         known = ", ".join(classes) or "none, as it was trained without labels"
         raise InputError(f"This model has no class {label!r}. Its classes: {known:.300}.")

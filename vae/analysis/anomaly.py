@@ -24,11 +24,11 @@ class Opinion(NamedTuple):
 
 
 def opinion(model: "Model", x: Tensor, mean: Tensor | None = None) -> Opinion:
-    """The digit reader's for a digit model; otherwise the fitted mixture's, from the code."""
+    """The digit reader's for a digit model; otherwise the model's own."""
     if model.domain.kind == "digits":
         return Opinion(*reader.read(x))
     mean = model.encode(x).mean if mean is None else mean
-    return Opinion(model.mixture.log_joint(mean).softmax(1), x.new_zeros(len(x)))
+    return Opinion(model.class_chances(x, mean), x.new_zeros(len(x)))
 
 
 def score(model: "Model", x: Tensor, mean: Tensor, image: Tensor, doubt: Tensor) -> Tensor:
@@ -80,8 +80,8 @@ def fit_signs(model: "Model", x: Tensor) -> None:
 
 def reconstructions(model: "Model", x: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     for part in model.checked_images(x).clamp(0, 1).split(BATCH):
-        mean = model.posterior(part).mean
-        yield part, mean, model.decode(mean)
+        q = model.posterior(part)
+        yield part, q.mean, model(part, torch.zeros_like(q.mean), q).image
 
 
 def anomaly_scores(model: "Model", x: Tensor) -> Tensor:

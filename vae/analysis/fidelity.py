@@ -22,8 +22,7 @@ def model_psnr(model: Model, images: Tensor) -> float:
     """Of decoding the posterior mean, for `images` as bytes."""
     x = to_pixels(images.to(model.device))
     with measuring(model):
-        mean = model.encode(x).mean
-        return psnr(x, model.decode(mean)) if mean.isfinite().all() else math.nan
+        return psnr(x, model.reconstruct(x))
 
 
 def principal_axes(rows: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -100,7 +100,7 @@ def patches(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     (rows, columns), coarse = coarse_grid(shape), spec.widths[1]
     narrow = min(coarse, 16 * coarse // (rows * columns))  # more pixels make them no larger
     head = nn.Linear(narrow * rows * columns, outputs)
-    head.bias.detach()[spec.latents :] = FIRST_LOG_VAR
+    head.bias.detach()[outputs // 2 :] = FIRST_LOG_VAR * spec.variational
     down: list[nn.Module] = [FromGrid(), head]
     up: list[nn.Module] = [nn.Linear(spec.latents, head.in_features), ToGrid(rows, columns)]
     if narrow < coarse:

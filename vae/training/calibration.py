@@ -28,8 +28,10 @@ def calibrate(model: Model, data: Dataset, seed: int) -> None:
         standardise(model, model.prior, encode_bytes(model, train.images))
     q = encode_bytes(model, train.images)
     model.summary.fit(q)
+    # A conditional model's codes hold only style, so one mixture serves all its classes.
+    labels = train.labels * (not model.architecture.conditional)
     with seeded(seed):
-        fit = partial(fit_mixture, q.mean, labels=train.labels, classes=len(model.domain.classes))
+        fit = partial(fit_mixture, q.mean, labels=labels, classes=len(model.domain.classes))
         if isinstance(model.prior, FittedPrior):
             # A prior must cover the posteriors' spread too. Validation says how fine it should be.
             codes = encode_bytes(model, validation).mean

@@ -40,7 +40,7 @@ def write_pictures(run: Run, model: Model, data: Dataset) -> None:
     if model.latents == 2:
         shown = data.train[:2000]
         plane = LatentMap.fit(model.encode(to_pixels(shown.images)), shown.labels)
-        pictures["plane"] = sheets.grid(model.decode(plane.grid()), scale=2)
+        pictures["plane"] = sheets.grid(model.given(shown.labels[:1]).decode(plane.grid()), scale=2)
     for name, picture in pictures.items():
         write_atomically(run.folder / f"{name}.png", sheets.png(picture))
     paths = run.sheets()

@@ -8,10 +8,12 @@ import torch
 from torch import Tensor
 
 from vae.config import Domain
+from vae.data.splits import Split
 from vae.devices import has_bfloat16, seeded
 from vae.interface import Model
 from vae.models.model import VAE, Pass
 from vae.models.objectives import OBJECTIVES, Terms, Tuning
+from vae.pictures.damage import damaged
 from vae.pictures.pixels import to_pixels
 from vae.training.optimizer import Optimizer
 from vae.training.recipe import Recipe
@@ -22,7 +24,7 @@ CHUNK = 1024  # pictures turned into floats at once; progress and divergence are
 
 def new_model(recipe: Recipe, domain: Domain, images: Tensor) -> Model:
     with seeded(recipe.seed):
-        model = Model(recipe.architecture, domain)
+        model = Model.build(recipe.architecture, domain)
     average = to_pixels(images[:2048]).mean(0)
     if recipe.start_at_mean:
         model.offset.copy_(average.logit(eps=0.02 if recipe.centre_input else 1e-3))
@@ -37,11 +39,13 @@ class Scorer:
 
     recipe: Recipe
     pictures: int
+    paper: float = 0.0  # what a gap in a damaged picture shows
 
     def __call__(self, model: VAE, x: Tensor) -> tuple[Pass, Terms]:
         recipe = self.recipe
         noise = torch.randn(recipe.draws, len(x), model.latents, device=x.device).squeeze(0)
-        step = model(x, noise, model.posterior(x))
+        seen = damaged(x, recipe.corrupt, self.paper) if recipe.corrupt is not None else x
+        step = model(x, noise, model.posterior(seen))  # the cost is always of the whole picture
         tuning = Tuning(recipe.beta, recipe.free_bits, recipe.mmd_weight, self.pictures)
         loss, terms = OBJECTIVES[recipe.objective](model, step, tuning)
         return step, {"loss": loss} | terms
@@ -60,36 +64,39 @@ def train_step(
 
 
 def train_stretch(
-    model: VAE,
+    model: Model,
     optimizer: Optimizer,
     stretch: Stretch,
-    images: Tensor,
+    data: Split,
     advance: Callable[[int], object] = lambda pictures: None,
 ) -> Terms:
     """Returns each term at each step. It ends early if the loss stops being a number."""
     recipe, steps, history = stretch.recipe, iter(stretch.steps), []
-    score = Scorer(recipe, len(images))
+    images = data.images
+    score = Scorer(recipe, len(images), float(model.domain.light_background))
     warm_steps = recipe.kl_warmup * steps_per_epoch(recipe, len(images)) or 1
+    batch = min(recipe.batch_size, len(images))
     with seeded(stretch.seed, images.device):
-        for chunk in chunks(stretch, images):
-            for x in chunk.split(min(recipe.batch_size, len(images))):
+        for chunk, labels in chunks(stretch, data):
+            for x, y in zip(chunk.split(batch), labels.split(batch), strict=True):
                 rate = learning_rate(recipe, step := next(steps), stretch.stage_steps)
                 warmth = (step + 1) / warm_steps
-                history.append(train_step(model, optimizer, score, x, rate, warmth))
+                history.append(train_step(model.given(y), optimizer, score, x, rate, warmth))
             advance(len(chunk))
             if not history[-1]["loss"].isfinite():
                 break
     return {name: torch.stack([row[name] for row in history]).cpu() for name in history[0]}
 
 
-def chunks(stretch: Stretch, images: Tensor) -> Iterator[Tensor]:
-    """The stretch's pictures in random order, a whole number of batches at a time."""
-    recipe, count = stretch.recipe, len(images)
+def chunks(stretch: Stretch, data: Split) -> Iterator[tuple[Tensor, Tensor]]:
+    """The stretch's pictures and labels in random order, a whole number of batches at a time."""
+    recipe, images, count = stretch.recipe, data.images, len(data)
     passes = range(math.ceil(stretch.pictures / count))
     order = torch.cat([torch.randperm(count, device=images.device) for _ in passes])
     batch = min(recipe.batch_size, count)
     for chosen in order[: stretch.pictures].split(batch * max(1, CHUNK // batch)):
-        yield to_pixels(shifted(images.index_select(0, chosen), recipe.shift), recipe.binarize)
+        x = to_pixels(shifted(images.index_select(0, chosen), recipe.shift), recipe.binarize)
+        yield x, data.labels[chosen]
 
 
 def shifted(images: Tensor, most: int) -> Tensor:

@@ -16,7 +16,7 @@ PLACE_FLAGS = ("dataset", "data_dir", "device", "threads")
 RECIPE_FLAGS = (
     *("epochs", "steps", "importance_epochs", "batch_size", "learning_rate", "latents"),
     *("likelihood", "objective", "beta", "free_bits", "mmd_weight", "draws", "kl_warmup"),
-    *("binarize", "size", "shift", "seed", "autoencoder"),
+    *("binarize", "size", "shift", "seed", "conditional", "corrupt", "autoencoder"),
 )
 # Without these, each would be the plain ELBO.
 OBJECTIVE_DEFAULTS: dict[str, dict[str, Any]] = {"iwae": {"draws": 5}, "tc": {"beta": 4.0}}
@@ -79,7 +79,7 @@ def continuation(
     if preset or {*ARCHITECTURE_FLAGS, "size"} & set(given):
         raise InputError(
             "--start-from keeps that model's network, so it takes no --preset, --latents, "
-            "--likelihood, --autoencoder or --size."
+            "--likelihood, --autoencoder, --conditional or --size."
         )
     path = checkpoint.find(start).resolve()
     saved, parent = checkpoint.read(path), Run(path.parent)

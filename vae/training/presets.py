@@ -36,6 +36,17 @@ PRESETS = {
         schedule="decay",
         start_at_mean=True,
     ),
+    "compact": Recipe(
+        Architecture("residual", (24, 48, 96), latents=24, activation="silu"),
+        epochs=8,
+        batch_size=128,
+        learning_rate=4e-3,
+        optimizer="muon",
+        schedule="decay",
+        weight_decay=0.1,
+        start_at_mean=True,
+        bfloat16=True,
+    ),
     "best": Recipe(
         Architecture("residual", (32, 64, 128), latents=32, activation="silu", prior="learned"),
         epochs=80,

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 from vae.config import MAX_SEED, MAX_SIDE, Architecture, Binarization, LikelihoodName
 from vae.errors import InputError, require_choice, require_range
 
-ARCHITECTURE_FLAGS = ("latents", "likelihood", "variational")
+ARCHITECTURE_FLAGS = ("latents", "likelihood", "variational", "conditional")
 MAX_PAIRED_BATCH = 1024  # tc and mmd compare every two pictures of a batch
 MAX_DECODED = 65_536  # pictures in one step, draws included
 
@@ -31,6 +31,7 @@ class Recipe:
     binarize: Binarization = "none"
     size: tuple[int, int] | None = None  # height, width; None keeps the data's own
     shift: int = 0  # training pictures move by up to this many pixels
+    corrupt: float | None = None  # the encoder sees gaps, and noise of up to this deviation
     start_at_mean: bool = False  # the untrained decoder already paints the average picture
     centre_input: bool = False  # the encoder sees a picture less the average one
     bfloat16: bool = False  # for matrix products, and only on hardware that has it
@@ -49,6 +50,7 @@ class Recipe:
         require_range("--kl-warmup", self.kl_warmup, 0.0, 1e7)
         require_range("--importance-epochs", self.importance_epochs, 0, 10_000)
         require_range("--shift", self.shift, 0, MAX_SIDE)
+        require_range("--corrupt", self.corrupt or 0.0, 0.0, 1)
         require_range("--seed", self.seed, 0, MAX_SEED)
         require_choice("--binarize", self.binarize, get_args(Binarization))
         require_choice("--likelihood", self.architecture.likelihood, get_args(LikelihoodName))
@@ -96,6 +98,7 @@ class Recipe:
             draws=5,
             binarize=self.binarize,
             shift=self.shift,
+            corrupt=self.corrupt,
             bfloat16=self.bfloat16,
         )
 

@@ -81,7 +81,10 @@ def first_model(run: Run, settings: Settings, data: Dataset) -> tuple[Model, dic
             return Model.from_checkpoint(saved), saved.training
     model = new_model(settings.recipe, data.domain, data.train.images)
     if settings.start_from:
-        weights = Model.load(Path(settings.start_from)).state_dict()
+        before = Model.load(Path(settings.start_from))
+        if before.architecture.conditional and before.domain.classes != data.domain.classes:
+            raise InputError("A conditional model can go on only with the classes that it has.")
+        weights = before.state_dict()
         # What was fitted to the old data's codes is fitted again at the end.
         stale = ("mixture.", "summary.")
         learned = {name: value for name, value in weights.items() if not name.startswith(stale)}

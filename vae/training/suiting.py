@@ -7,9 +7,10 @@ from typing import Any
 from torch import Tensor
 
 from vae.analysis.fidelity import principal_axes
-from vae.config import MAX_LATENTS, NAMED
+from vae.config import FEWEST_DESCRIBED, MAX_LATENTS, NAMED
 from vae.data.datasets import Dataset
 from vae.devices import seeded
+from vae.errors import InputError
 from vae.models.networks import coarse_grid
 from vae.pictures.pixels import to_pixels
 from vae.training.recipe import Recipe
@@ -23,7 +24,12 @@ MINUTE = 1400  # steps of 64 pictures of 32x32 that take under a minute on two c
 
 
 def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
-    images = data.train.images
+    images, rarest = data.train.images, int(data.train.labels.bincount().min())
+    if recipe.architecture.conditional and (not data.domain.classes or rarest < FEWEST_DESCRIBED):
+        raise InputError(
+            f"--conditional needs labelled data, with {FEWEST_DESCRIBED} training pictures in "
+            "every class."
+        )
     if preset == "pictures":
         recipe = for_pictures(recipe, images)
     elif data.name not in NAMED:
@@ -59,7 +65,7 @@ def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
     x, area = to_pixels(images[:1000]), max(1, height * width / 32**2)
     recipe = choose(recipe, batch_size=batch_for(recipe, count, round(64 / area**0.5)))
     work = 0.25 + 0.75 * area * recipe.batch_size * recipe.draws / 64  # of one step
-    if count < FEW and "latents" in recipe.suit:
+    if count < FEW and "latents" in recipe.suit and not recipe.architecture.conditional:
         cells = math.prod(coarse_grid((colours, height, width)))
         latents = cells * min(MAX_LATENTS // cells, 6 if colours == 1 else 10)
         spec = replace(recipe.architecture, network="local")

@@ -12,6 +12,7 @@ from torch import Tensor
 from vae import checkpoint, report
 from vae.analysis import fidelity
 from vae.data.datasets import Dataset
+from vae.data.splits import Split
 from vae.devices import choose_device, tune_cpu
 from vae.errors import InputError, TrainingFailed, require_choice
 from vae.evaluation import evaluate
@@ -72,7 +73,8 @@ def fit(run: Run, settings: Settings, data: Dataset, device: torch.device) -> tu
     losses = saved.pop("losses", torch.empty(0))
     for name, tensor in saved.items():
         optimizer.tensors()[name].copy_(tensor)
-    history, images = model.record["history"], data.train.images.to(device)
+    history = model.record["history"]
+    images = Split(data.train.images.to(device), data.train.labels.to(device), data.train.keys)
     stretches, held_out = schedule(settings.recipe, len(images)), data.validation.images[:VALIDATED]
     sizes = [stretch.pictures for stretch in stretches]
     with Progress(run, sum(sizes[: len(history)]), sum(sizes)) as progress:
@@ -80,7 +82,7 @@ def fit(run: Run, settings: Settings, data: Dataset, device: torch.device) -> tu
             started, recipe = time.perf_counter(), stretch.recipe
             training = train_stretch(model, optimizer, stretch, images, progress.advance)
             losses = torch.cat([losses, training["loss"]])
-            score = Scorer(recipe, len(held_out))
+            score = Scorer(recipe, len(held_out), float(data.domain.light_background))
             validation = evaluate(model, held_out, recipe.binarize, score=score)
             if not math.isfinite(sum(terms(validation).values(), float(losses.mean()))):
                 how = f"by {stretch.unit} {stretch.done}: the loss is no longer a number"
@@ -108,7 +110,9 @@ def finish(run: Run, settings: Settings, data: Dataset, model: Model, losses: Te
         conclude(run, verdict.diverged(recipe, f"as its loss rose from {first:.4g} to {last:.4g}"))
     calibrate(model, data, recipe.seed)
     held_out = data.test.images[:TESTED]
-    test = evaluate(model, held_out, recipe.binarize, score=Scorer(recipe, len(held_out)))
+    test = evaluate(
+        model, held_out, recipe.binarize, score=Scorer(replace(recipe, corrupt=None), len(held_out))
+    )
     # It depends on beta and the like, so it would invite wrong comparisons.
     del test["loss"]  # type: ignore[typeddict-item]
     print(report.block(f"\nTest split of {data.name}: {report.protocol(test)}", report.table(test)))

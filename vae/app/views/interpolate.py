@@ -19,7 +19,7 @@ def show(me: Visitor) -> None:
         "A path through latent space bends one shape into the other. Pixels only fade.",
     )
     way = interpolate.Journey.of(me, subject)
-    left, middle, right = st.columns([2, 1.5, 2], gap="xsmall")
+    left, middle, right = st.columns([2, 1.5, 2], gap="xsmall", vertical_alignment="center")
     with left:
         choose_end(me, subject, "from")
     middle.segmented_control(

@@ -46,9 +46,9 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
     const [across, down] = [ticks(left, right, width / (3 * em)), ticks(bottom, top, width / (3 * em))];
     const labels = [];
 
-    function label(words, place, colour, size, rise = 0) {
+    function label(words, place, colour, size) {
       const [[x, y], half] = [at(place), 0.3 * size * em * words.length + 2];
-      const spot = { x: Math.min(width - half, Math.max(half, x)), y: Math.min(width - em, Math.max(em, y - rise)), half };
+      const spot = { x: Math.min(width - half, Math.max(half, x)), y: Math.min(width - em, Math.max(em, y)), half };
       const covers = (other) => Math.abs(other.x - spot.x) < half + other.half && Math.abs(other.y - spot.y) < size * em;
       for (let tries = 0; tries < 10 && labels.some(covers); tries++) spot.y -= 0.25 * em;
       if (labels.some(covers)) return; // further off, it would point at the wrong place
@@ -73,15 +73,14 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
     for (const y of down) if (Math.abs(at([0, y])[1] - width / 2) < width / 2 - 1.5 * em) text(y, 4, at([0, y])[1], { align: "left" });
     text(`${scene.map.axes[0]} →`, width - 5, width - 1.8 * em, { align: "right" });
     text(`↑ ${scene.map.axes[1]}`, 4, 0.8 * em, { align: "left" });
+    for (const { name, index, place } of scene.grid ? [] : scene.map.classes)
+      label(name, place, COLOURS[index % COLOURS.length], name.length > 2 || width < 15 * em ? 1.15 : 1.7);
     if (scene.drawing) {
       const [x, y] = at(scene.drawing.place);
       line(scene.drawing.ellipse.map(at), INK, 2);
       bar(x - 2, y - 2, 4, 4, INK);
-      label(scene.drawing.name, scene.drawing.place, INK, 1, 1.6 * em);
+      text(scene.drawing.name, Math.min(width - 3.5 * em, Math.max(3.5 * em, x)), y + (y > 0.8 * width ? -2 : 2) * em, { colour: INK, bold: true });
     }
-    if (scene.grid) return;
-    for (const { name, index, place } of scene.map.classes)
-      label(name, place, COLOURS[index % COLOURS.length], name.length > 2 || width < 15 * em ? 1.05 : 1.6);
   });
 
   function addMarker(context, side) {

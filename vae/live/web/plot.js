@@ -9,7 +9,7 @@ export function surface(canvas, paint) {
 
   function text(words, x, y, { colour = FAINT, align = "center", size = 1, bold = false } = {}) {
     context.font = `${bold ? 700 : 400} ${size * em}px sans-serif`;
-    Object.assign(context, { textAlign: align, textBaseline: "middle", lineJoin: "round", lineWidth: 3 });
+    Object.assign(context, { textAlign: align, textBaseline: "middle", lineJoin: "round", lineWidth: bold ? 0.3 * size * em : 3 });
     Object.assign(context, { strokeStyle: "#000", fillStyle: colour });
     context.strokeText(words, x, y);
     context.fillText(words, x, y);

@@ -27,6 +27,7 @@ MAX_SAMPLES = 100_000
 MAX_TEMPERATURE = 10.0
 FEWEST_DESCRIBED = 8  # no statistic in a checkpoint describes fewer training pictures
 
+OWN = "own:"  # starts the name of a network or an objective that is the user's code
 SOFTWARE = "VAE Lab"  # marks the pictures that we write, so that they are never read as data
 RUN_MODEL = "model.safetensors"
 PACKAGE = Path(__file__).parent
@@ -40,6 +41,17 @@ def require_known_format(name: str, found: int, known: int) -> None:
             f"{name} has the newer format {found}; this VAE Lab reads up to format {known}. "
             "Update VAE Lab to open it."
         )
+
+
+def code_is_needed(kind: str, name: str) -> InputError:
+    """For a network or an objective that a file names, and that nobody has supplied."""
+    if not name.startswith(OWN):
+        return InputError(f"The {kind} {name!r:.40} is not built in.")
+    name = f"{name.removeprefix(OWN):.60}"
+    return InputError(
+        f"This needs the {kind} {name!r}, which is your own code, and a file never makes code run. "
+        f"Name it with --{kind} FILE.py:{name}, or in Python with {kind}={name}."
+    )
 
 
 @dataclass

@@ -8,16 +8,17 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from vae import checkpoint
+from vae import checkpoint, report
 from vae.analysis import anomaly
-from vae.config import MAX_SAMPLES, Architecture, Domain
+from vae.config import MAX_SAMPLES, OWN, Architecture, Domain, code_is_needed
+from vae.data.splits import Split
 from vae.devices import BATCH, seeded
 from vae.errors import InputError, require_range
 from vae.models.geometry import path_between
 from vae.models.likelihoods import LIKELIHOODS
 from vae.models.mixture import FittedPrior, Mixture
 from vae.models.model import VAE, Pass
-from vae.models.networks import NETWORKS
+from vae.models.networks import NETWORKS, Networks
 from vae.models.posterior import Posterior
 from vae.models.priors import PRIORS
 from vae.models.summary import Summary
@@ -29,20 +30,26 @@ from vae.sampling import sample_codes
 
 
 class Model(VAE):
-    def __init__(self, architecture: Architecture, domain: Domain, decoder_inputs: int = 0) -> None:
+    name = "mine"  # in the app and in a notebook
+    examples: Split | None = None  # real pictures for the map; never saved
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        domain: Domain,
+        decoder_inputs: int = 0,
+        networks: Networks | None = None,
+    ) -> None:
         """The decoder takes that many `decoder_inputs` beside the code."""
-        if architecture.network not in NETWORKS:
-            raise InputError(
-                f"The network {architecture.network!r:.40} is not built in. Add the function that "
-                "builds it to vae.models.networks.NETWORKS first."
-            )
+        if not networks and architecture.network not in NETWORKS:
+            raise code_is_needed("network", architecture.network)
         latents, variational = architecture.latents, architecture.variational
         outputs = 2 * latents if variational else latents
         built = copy.copy(architecture)
         built.latents += decoder_inputs
         mixture, prior = Mixture(len(domain.classes)), architecture.prior
         super().__init__(
-            *NETWORKS[architecture.network](built, domain.shape, outputs),
+            *(networks or NETWORKS[architecture.network](built, domain.shape, outputs)),
             LIKELIHOODS[architecture.likelihood](),
             FittedPrior(latents, mixture) if prior == "fitted" else PRIORS[prior](latents),
             domain.shape,
@@ -68,7 +75,15 @@ class Model(VAE):
     def from_checkpoint(cls, saved: checkpoint.Checkpoint) -> "Model":
         with seeded(0):  # building draws weights, which must not move the caller's seed
             model = cls.build(saved.architecture, saved.domain)
-        model.load_state_dict(saved.tensors)
+        try:
+            model.load_state_dict(saved.tensors)
+        except RuntimeError as error:
+            if not saved.architecture.network.startswith(OWN):
+                raise
+            raise InputError(
+                "The saved weights do not fit the network that you named. Has its code changed? "
+                f"{' '.join(str(error).split()[6:]):.300}"
+            ) from error
         model.record = saved.record
         return model
 
@@ -82,6 +97,18 @@ class Model(VAE):
             raise InputError(f"{path} is a folder. Give a file name, such as mine.safetensors.")
         path.parent.mkdir(parents=True, exist_ok=True)
         checkpoint.write(path, self.to_checkpoint())
+
+    def __repr__(self) -> str:
+        """A summary. The layers are in `encoder` and `decoder`."""
+        (channels, height, width), count = (
+            self.domain.shape,
+            sum(p.numel() for p in self.parameters()),
+        )
+        return (
+            f"{'VAE' if self.variational else 'Autoencoder'} for {width}×{height} "
+            f"{'grey' if channels == 1 else 'colour'} pictures, {count:,} parameters\n"
+            + report.about(self.architecture, self.record)
+        )
 
     @property
     def device(self) -> torch.device:

@@ -60,6 +60,8 @@ def describe(spec: Architecture, record: Record) -> str:
     """What sets a model apart, in a line."""
     recipe, parts = record["recipe"], [f"{spec.latents} latent{'s' * (spec.latents != 1)}"]
     parts.append(f"beta {recipe.get('beta', 1):g}" if spec.variational else "no KL")
+    if spec.network == "wrapped":  # how it was trained is not known
+        parts[1] = "your own VAE" if spec.variational else "your own autoencoder"
     if (objective := recipe.get("objective", "elbo")) != "elbo":
         parts.append(objective)
     if spec.conditional:

@@ -45,7 +45,7 @@ class Subject:
         """A checksum, which tells a retrained model from the one that a code or link was for."""
         checksum = 0
         for weight in self.model.parameters():
-            checksum = zlib.crc32(weight.detach().cpu().contiguous().numpy().data, checksum)
+            checksum = zlib.crc32(weight.detach().float().cpu().contiguous().numpy().data, checksum)
         return f"{checksum:08x}"
 
     @property
@@ -62,6 +62,8 @@ class Subject:
         if domain.kind in SAMPLE_FILES:
             images, labels = bundled_examples(domain.kind)
             return Examples(resize(images, domain.shape[1:]), labels)
+        if real := self.model.examples:
+            return Examples(real.images, real.labels)
         if self.own_examples and self.own_examples.exists():
             with np.load(self.own_examples) as arrays:
                 return Examples(torch.tensor(arrays["images"]), torch.tensor(arrays["labels"]))

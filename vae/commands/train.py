@@ -5,7 +5,8 @@ import signal
 import sys
 from argparse import Namespace
 
-from vae.training.plan import plan
+from vae.config import OWN
+from vae.training.plan import CODE, plan
 
 
 def run(options: Namespace) -> int:
@@ -21,6 +22,9 @@ def run(options: Namespace) -> int:
     except (KeyboardInterrupt, OSError):
         if run.settings.exists():
             command = f"vae train --resume {shlex.quote(str(run.folder))}"
+            for kind in CODE:
+                if (name := getattr(options, kind) or "").startswith(OWN):
+                    command += f" --{kind} FILE.py:{name.removeprefix(OWN)}"
             print(f"Stopped. Continue from the last save with: {command}", file=sys.stderr)
         raise
     return 0

@@ -19,6 +19,7 @@ class Tuning:
     free_bits: float = 0.0  # nats for each latent
     mmd_weight: float = 1000.0
     pictures: int = 1  # in the data that the batch comes from
+    x: Tensor | None = None  # the batch, for an objective with a reconstruction cost of its own
 
 
 Terms = dict[str, Tensor]

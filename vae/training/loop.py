@@ -46,7 +46,7 @@ class Scorer:
         noise = torch.randn(recipe.draws, len(x), model.latents, device=x.device).squeeze(0)
         seen = damaged(x, recipe.corrupt, self.paper) if recipe.corrupt is not None else x
         step = model(x, noise, model.posterior(seen))  # the cost is always of the whole picture
-        tuning = Tuning(recipe.beta, recipe.free_bits, recipe.mmd_weight, self.pictures)
+        tuning = Tuning(recipe.beta, recipe.free_bits, recipe.mmd_weight, self.pictures, x)
         loss, terms = OBJECTIVES[recipe.objective](model, step, tuning)
         return step, {"loss": loss} | terms
 

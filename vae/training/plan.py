@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from vae.config import DEVICES, NAMED
+from vae.config import DEVICES, NAMED, OWN
 from vae.errors import InputError, require_choice, require_range
 from vae.training.presets import PRESETS
 from vae.training.recipe import ARCHITECTURE_FLAGS, Recipe
@@ -13,10 +13,11 @@ from vae.training.run import Run, Settings
 
 IN_MEMORY = "<data in memory>"
 PLACE_FLAGS = ("dataset", "data_dir", "device", "threads")
+CODE = ("network", "objective")  # may be the user's own, which a run can name but never load
 RECIPE_FLAGS = (
     *("epochs", "steps", "importance_epochs", "batch_size", "learning_rate", "latents"),
     *("likelihood", "objective", "beta", "free_bits", "mmd_weight", "draws", "kl_warmup"),
-    *("binarize", "size", "shift", "seed", "conditional", "corrupt", "autoencoder"),
+    *("binarize", "size", "shift", "seed", "conditional", "corrupt", "autoencoder", "network"),
 )
 # Without these, each would be the plain ELBO.
 OBJECTIVE_DEFAULTS: dict[str, dict[str, Any]] = {"iwae": {"draws": 5}, "tc": {"beta": 4.0}}
@@ -28,10 +29,14 @@ def plan(**flags: Any) -> tuple[Run, Settings]:
     if "lr" in given:
         given["learning_rate"] = given.pop("lr")
     if folder := given.pop("resume", None):
+        code = {kind: given.pop(kind) for kind in CODE if str(given.get(kind)).startswith(OWN)}
         if given:
             raise InputError("--resume takes no other flag: the run remembers its own.")
         run = Run(Path(folder).expanduser())
-        return run, run.read_settings()
+        settings = run.read_settings()
+        for kind, name in code.items():
+            require_same_code(kind, name, settings.recipe)
+        return run, settings
     out, start, preset = (given.pop(name, None) for name in ("out", "start_from", "preset"))
     place = {name: given.pop(name) for name in PLACE_FLAGS if name in given}
     for name in ("dataset", "data_dir"):
@@ -48,7 +53,10 @@ def plan(**flags: Any) -> tuple[Run, Settings]:
     if "size" in given:
         given["size"] = as_size(given["size"])
     if start is not None:
+        network = given.pop("network", None)
         settings = continuation(start, preset, place, given)
+        if network:
+            require_same_code("network", network, settings.recipe)
     else:
         preset = preset or ("quick" if place.get("dataset", "mnist") in NAMED else "pictures")
         require_choice("--preset", preset, PRESETS)
@@ -56,6 +64,13 @@ def plan(**flags: Any) -> tuple[Run, Settings]:
     given = OBJECTIVE_DEFAULTS.get(str(given.get("objective")), {}) | given
     settings.recipe = settings.recipe.override(**given)
     return Run.new(settings.preset, out and Path(out).expanduser()), settings
+
+
+def require_same_code(kind: str, name: str, recipe: Recipe) -> None:
+    used = recipe.architecture.network if kind == "network" else recipe.objective
+    if name != used:
+        before, now = (text.removeprefix(OWN) for text in (used, name))
+        raise InputError(f"That was trained with the {kind} {before!r:.60}, not {now!r:.60}.")
 
 
 def as_size(size: Any) -> tuple[int, int]:

@@ -1,9 +1,10 @@
 """How a run reports on itself: a row and a line for each stretch, and a progress bar."""
 
 import time
+import warnings
 from contextlib import suppress
 
-from tqdm import tqdm
+from tqdm import TqdmWarning
 
 from vae import report
 from vae.files import csv_text, write_atomically
@@ -11,6 +12,10 @@ from vae.models.objectives import Terms
 from vae.records import Figures, Row, terms
 from vae.training.run import Run, write_json
 from vae.training.schedule import Stretch
+
+# In a notebook the bar is a widget or, without ipywidgets, quietly the terminal's.
+with warnings.catch_warnings(action="ignore", category=TqdmWarning):
+    from tqdm.auto import tqdm
 
 
 def new_row(epoch: float, training: Terms, validation: Figures, psnr: float, seconds: float) -> Row:

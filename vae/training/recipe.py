@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from vae.config import MAX_SEED, MAX_SIDE, Architecture, Binarization, LikelihoodName
+from vae.config import MAX_SEED, MAX_SIDE, OWN, Architecture, Binarization, LikelihoodName
 from vae.errors import InputError, require_choice, require_range
 
-ARCHITECTURE_FLAGS = ("latents", "likelihood", "variational", "conditional")
+ARCHITECTURE_FLAGS = ("network", "latents", "likelihood", "variational", "conditional")
 MAX_PAIRED_BATCH = 1024  # tc and mmd compare every two pictures of a batch
 MAX_DECODED = 65_536  # pictures in one step, draws included
 
@@ -60,14 +60,15 @@ class Recipe:
 
     def refuse_contradictions(self) -> None:
         uses_kl = self.beta != 1 or self.kl_warmup or self.free_bits or self.importance_epochs
-        if not self.architecture.variational and (uses_kl or self.objective != "elbo"):
+        plain = self.objective == "elbo" or self.objective.startswith(OWN)
+        if not self.architecture.variational and (uses_kl or not plain):
             raise InputError(
                 "An autoencoder has no KL term, so no --beta, --kl-warmup, --free-bits, "
                 "--objective or --importance-epochs."
             )
         if self.importance_epochs and self.beta != 1:
             raise InputError("--importance-epochs needs --beta 1.")
-        if self.free_bits and self.objective != "elbo":
+        if self.free_bits and not plain:
             raise InputError("--free-bits is for --objective elbo.")
         if self.mmd_weight != Recipe.mmd_weight and self.objective != "mmd":
             raise InputError("--mmd-weight is for --objective mmd.")

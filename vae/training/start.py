@@ -11,17 +11,30 @@ import torch
 from torch import Tensor
 
 from vae import checkpoint
-from vae.config import NAMED
+from vae.config import NAMED, OWN, code_is_needed
 from vae.data.datasets import Dataset, load_dataset, save_dataset
-from vae.errors import InputError
+from vae.devices import seeded
+from vae.errors import InputError, require_choice
 from vae.files import write_atomically
 from vae.interface import Model
+from vae.models.networks import NETWORKS
+from vae.models.objectives import OBJECTIVES
+from vae.pictures.pixels import to_pixels
 from vae.records import new_record
 from vae.training.held_out import trained_keys
-from vae.training.loop import new_model
+from vae.training.loop import Scorer, new_model
 from vae.training.plan import IN_MEMORY
+from vae.training.recipe import Recipe
 from vae.training.run import Run, Settings
 from vae.training.suiting import suit
+
+
+def require_code(recipe: Recipe) -> None:
+    if recipe.architecture.network not in NETWORKS:
+        raise code_is_needed("network", recipe.architecture.network)
+    if recipe.objective.startswith(OWN) and recipe.objective not in OBJECTIVES:
+        raise code_is_needed("objective", recipe.objective)
+    require_choice("--objective", recipe.objective, OBJECTIVES)
 
 
 def load_data(run: Run, settings: Settings, in_memory: Any = None) -> Dataset:
@@ -47,6 +60,7 @@ def begin(run: Run, settings: Settings, data: Dataset) -> Settings:
         fingerprint=data.fingerprint(),
         home=str(run.folder.resolve()),
     )
+    rehearse(begun.recipe, data)
     try:
         write_atomically(run.found, "\n".join(data.notes).encode(errors="backslashreplace"))
         if settings.dataset == IN_MEMORY:
@@ -59,6 +73,14 @@ def begin(run: Run, settings: Settings, data: Dataset) -> Settings:
             path.unlink(missing_ok=True)
         raise
     return begun
+
+
+def rehearse(recipe: Recipe, data: Dataset) -> None:
+    """One pass through the user's code, so that a slip in it does not use up the run's folder."""
+    if recipe.architecture.network.startswith(OWN) or recipe.objective.startswith(OWN):
+        with seeded(0):
+            model, batch = new_model(recipe, data.domain, data.train.images), data.train[:5]
+            Scorer(recipe, len(data.train))(model.given(batch.labels), to_pixels(batch.images))
 
 
 def note_pictures(run: Run, settings: Settings, data: Dataset) -> None:

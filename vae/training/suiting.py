@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from vae.analysis.fidelity import principal_axes
-from vae.config import FEWEST_DESCRIBED, MAX_LATENTS, NAMED
+from vae.config import FEWEST_DESCRIBED, MAX_LATENTS, NAMED, OWN
 from vae.data.datasets import Dataset
 from vae.devices import seeded
 from vae.errors import InputError
@@ -34,7 +34,14 @@ def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
         recipe = for_pictures(recipe, images)
     elif data.name not in NAMED:
         recipe = steadied(recipe, images)
-    return replace(recipe, suit=())
+    return replace(for_own_code(recipe), suit=())
+
+
+def for_own_code(recipe: Recipe) -> Recipe:
+    """Their networks alone make the pictures, their loss alone counts, and all is in float32."""
+    if recipe.architecture.network.startswith(OWN):
+        recipe = replace(recipe, bfloat16=False, start_at_mean=False, centre_input=False)
+    return replace(recipe, bfloat16=False) if recipe.objective.startswith(OWN) else recipe
 
 
 def choose(recipe: Recipe, **choices: Any) -> Recipe:
@@ -65,7 +72,8 @@ def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
     x, area = to_pixels(images[:1000]), max(1, height * width / 32**2)
     recipe = choose(recipe, batch_size=batch_for(recipe, count, round(64 / area**0.5)))
     work = 0.25 + 0.75 * area * recipe.batch_size * recipe.draws / 64  # of one step
-    if count < FEW and "latents" in recipe.suit and not recipe.architecture.conditional:
+    ours = not recipe.architecture.network.startswith(OWN)
+    if count < FEW and "latents" in recipe.suit and ours and not recipe.architecture.conditional:
         cells = math.prod(coarse_grid((colours, height, width)))
         latents = cells * min(MAX_LATENTS // cells, 6 if colours == 1 else 10)
         spec = replace(recipe.architecture, network="local")
@@ -80,7 +88,8 @@ def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
         shift=0 if count >= 2 * MANY else round(min(height, width) / 10),
     )
     epochs = recipe.steps / steps_per_epoch(recipe, count) if recipe.steps else recipe.epochs
-    return choose(recipe, kl_warmup=round(epochs / 5, 3) * recipe.architecture.variational)
+    warms = recipe.architecture.variational and not recipe.objective.startswith(OWN)
+    return choose(recipe, kl_warmup=round(epochs / 5, 3) * warms)
 
 
 def is_ink(x: Tensor) -> bool:

@@ -14,11 +14,10 @@ from vae.analysis import fidelity
 from vae.data.datasets import Dataset
 from vae.data.splits import Split
 from vae.devices import choose_device, tune_cpu
-from vae.errors import InputError, TrainingFailed, require_choice
+from vae.errors import InputError, TrainingFailed
 from vae.evaluation import evaluate
 from vae.files import release
 from vae.interface import Model
-from vae.models.objectives import OBJECTIVES
 from vae.records import Verdict, failed, terms
 from vae.training import figures, start, verdict
 from vae.training.calibration import calibrate
@@ -35,7 +34,7 @@ def train(run: Run, settings: Settings, in_memory: Any = None) -> Model:
     """Starts the run, or continues it if `settings` are the ones it saved."""
     try:
         require_unfinished(run)
-        require_choice("--objective", settings.recipe.objective, OBJECTIVES)
+        start.require_code(settings.recipe)
         device = choose_device(settings.device)
         tune_cpu(settings.threads)
         data = start.load_data(run, settings, in_memory)

@@ -15,7 +15,9 @@ LAYERS = [
     {"checkpoint", "evaluation"},
     {"interface", "sampling", "analysis"},
     {"training", "live"},
-    {"app", "cli", "commands", "__init__", "__main__"},
+    {"own", "exporting"},
+    {"notebook", "homework"},
+    {"app", "showing", "cli", "commands", "__init__", "__main__"},
 ]
 
 

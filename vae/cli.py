@@ -10,9 +10,11 @@ from typing import NoReturn, get_args
 
 from vae.config import DEVICES, Binarization, LikelihoodName, ObjectiveName, Source
 from vae.errors import InputError
+from vae.own import naming
 from vae.training.presets import PRESETS
 
 MODEL = "a bundled name, a .safetensors file or a run folder"
+NETWORK = "for a model that was trained with your own network: the same code"
 
 
 class Parser(argparse.ArgumentParser):
@@ -30,7 +32,12 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag("--preset", choices=PRESETS, help="default: quick, or pictures for your own data")
     flag("--start-from", metavar="MODEL", help=f"train this model further: {MODEL}")
     flag("--out", type=Path, metavar="RUN", help="the run's folder (default: a new one in runs/)")
-    flag("--resume", type=Path, metavar="RUN", help="continue a stopped run; takes no other flag")
+    flag(
+        "--resume",
+        type=Path,
+        metavar="RUN",
+        help="continue a stopped run; name only your code again",
+    )
 
     flag = parser.add_argument_group("data").add_argument
     flag("--data-dir", metavar="DIR", help="where MNIST is kept or downloaded to (default: data)")
@@ -44,7 +51,9 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag("--likelihood", choices=get_args(LikelihoodName), help="p(x|z)")
     flag("--autoencoder", action="store_const", const=True, help="exact codes, and no KL")
     flag("--conditional", action="store_const", const=True, help="tell the decoder the class")
-    flag("--objective", choices=get_args(ObjectiveName), help="default: elbo")
+    flag("--network", metavar="FILE.py:NAME", help="your own function that builds the networks")
+    objectives = ", ".join(get_args(ObjectiveName))
+    flag("--objective", help=f"{objectives}, or your own FILE.py:NAME (default: elbo)")
     flag(
         "--beta", type=float, metavar="B", help="weight of the KL (1), or with tc of that term (4)"
     )
@@ -100,6 +109,13 @@ def build_parser() -> Parser:
     flag("--source", choices=get_args(Source), default="fitted", help="normal is plain N(0, I)")
     flag("--label", help="only this class, such as 7")
     flag("--out", type=Path, metavar="PNG", help="a new file (default: samples.png)")
+
+    flag = command("export", "Write the encoder and the decoder as ONNX files.").add_argument
+    flag("model", help=MODEL)
+    flag("--out", type=Path, metavar="DIR", help="a new folder (default: onnx)")
+
+    for name in ("app", "evaluate", "reconstruct", "sample", "export"):
+        commands.choices[name].add_argument("--network", metavar="FILE.py:NAME", help=NETWORK)
     return parser
 
 
@@ -109,10 +125,15 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console cannot show
     try:
         if arguments[:1] == ["app"]:
-            options = argparse.Namespace(command="app", flags=arguments[1:])
+            ours = Parser(add_help=False, allow_abbrev=False)
+            ours.add_argument("--network")
+            options, flags = ours.parse_known_args(arguments[1:])
+            options.command, options.flags = "app", flags
         else:
             options = build_parser().parse_args(arguments)
-        status = import_module(f"vae.commands.{options.command}").run(options)
+        with naming.supplied(vars(options)) as names:
+            options = argparse.Namespace(**vars(options) | names)
+            status = import_module(f"vae.commands.{options.command}").run(options)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         status = 2

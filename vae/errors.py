@@ -1,6 +1,7 @@
 """The errors that a person can put right."""
 
 from collections.abc import Collection
+from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any
 
@@ -25,3 +26,12 @@ def require_range(name: str, value: Any, low: float, high: float) -> None:
 def require_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r:.40}.")
+
+
+def require_packages(purpose: str, extra: str, *packages: str) -> None:
+    """For what one of the optional extras installs."""
+    if missing := " ".join(name for name in packages if not find_spec(name)):
+        raise InputError(
+            f"{purpose} needs {missing}, from the optional extra vae-lab[{extra}]. "
+            f"Install it with: pip install {missing}"
+        )

@@ -29,6 +29,7 @@ LINES = {
 }
 
 known: dict[str, Path] = {}
+shown: dict[str, Subject] = {}  # in memory, from the script that called vae.show
 loading = threading.Lock()
 
 
@@ -41,7 +42,7 @@ def names() -> list[str]:
         if path.resolve() not in map(Path.resolve, bundled.values()):
             found[printable(f"checkpoints/{path.stem}")] = path
     known = found | {run_name(path.parent): path for path in sorted(RUNS.glob(f"*/{RUN_MODEL}"))}
-    return list(known)
+    return list(shown | known)
 
 
 def run_name(folder: Path) -> str:
@@ -50,6 +51,8 @@ def run_name(folder: Path) -> str:
 
 def line(name: str) -> str:
     """The name with what the model is, for the picker."""
+    if name in shown:
+        return f"{name} · {shown[name].about}"
     return f"{name} · {LINES.get(name) or described(known[name], version(known[name]))}"
 
 
@@ -73,6 +76,8 @@ def version(path: Path) -> tuple[int, int]:
 
 def get(name: str) -> Subject:
     """Only listed names open, so a request can never choose a path."""
+    if name in shown:
+        return shown[name]
     if name not in known and name not in names():
         raise InputError(f"There is no model called {name!r:.80}.")
     if not (path := known[name]).exists():

@@ -1,0 +1,83 @@
+"""The pages that a notebook shows: the app's panels, and tools in place of Streamlit's buttons."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+
+from vae.config import MAX_SEED
+from vae.live.panels import Panel, draw, explore, interpolate
+from vae.live.subject import Subject
+from vae.live.visitor import Visitor, example
+from vae.live.wire import Json
+
+
+@dataclass
+class Tool:
+    """A button or, with `choices`, a menu."""
+
+    name: str
+    use: Callable[[Any], object]  # given the choice
+    enabled: bool = True
+    choices: Sequence[str] = ()
+    chosen: str = ""
+
+    def scene(self) -> Json:
+        return {name: value for name, value in vars(self).items() if name != "use"}
+
+
+def draw_tools(me: Visitor, subject: Subject) -> list[Tool]:
+    return [Tool("Example", lambda _: me.set_drawing(example(subject, any_number())))]
+
+
+def explore_tools(me: Visitor, subject: Subject) -> list[Tool]:
+    model, drawing = subject.model, me.readable_input(subject)
+
+    def start_at(z: torch.Tensor) -> None:
+        me.set_code(subject, z[0], restart=True)
+
+    def from_picture(x: Any) -> None:
+        start_at(model.encode(x).mean)
+
+    return [
+        Tool("From the drawing", lambda _: from_picture(drawing), drawing is not None),
+        Tool("From an example", lambda _: from_picture(subject.example(any_number()))),
+        Tool("Random draw", lambda _: start_at(model.sample_codes(1, any_number(), 1.0, "prior"))),
+        Tool("Reset", lambda _: me.set_code(subject, torch.tensor(me.code(subject).start))),
+        Tool("Undo", lambda _: me.undo("explore"), me.earlier("explore") is not None),
+    ]
+
+
+def interpolate_tools(me: Visitor, subject: Subject) -> list[Tool]:
+    def menu(name: str, choices: Sequence[str], chosen: str) -> Tool:
+        control = f"interpolate.{name.lower()}"
+        return Tool(name, lambda value: me.set_controls({control: value}), True, choices, chosen)
+
+    def others(_: Any) -> None:
+        numbers = {f"interpolate.{side}-number": interpolate.number(me, side) + 2 for side in sides}
+        me.set_controls(numbers)
+
+    sides, ends, paths = ("from", "to"), interpolate.choices(subject), interpolate.PATHS
+    return [
+        *(menu(side.capitalize(), ends, interpolate.choice(me, subject, side)) for side in sides),
+        menu("Path", paths, me.control("interpolate.path", paths[0], paths)),
+        Tool("Other examples", others),
+    ]
+
+
+def any_number() -> int:
+    return random.SystemRandom().randrange(MAX_SEED)  # leaves the notebook's own seed alone
+
+
+class Page(NamedTuple):
+    panel: Callable[[Visitor, Subject], Panel]
+    tools: Callable[[Visitor, Subject], list[Tool]]
+
+
+PAGES = {
+    "draw": Page(draw.panel, draw_tools),
+    "explore": Page(explore.panel, explore_tools),
+    "interpolate": Page(interpolate.panel, interpolate_tools),
+}

@@ -13,8 +13,9 @@ LAYERS = [
     {"data"},
     {"models", "sheets"},
     {"checkpoint", "evaluation"},
-    {"interface", "sampling", "analysis"},
-    {"training", "live"},
+    {"interface", "conditional", "sampling", "analysis"},
+    {"training"},
+    {"live"},
     {"app", "cli", "commands", "__init__", "__main__"},
 ]
 

@@ -30,6 +30,7 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag("--preset", choices=PRESETS, help="default: quick, or pictures for your own data")
     flag("--start-from", metavar="MODEL", help=f"train this model further: {MODEL}")
     flag("--out", type=Path, metavar="RUN", help="the run's folder (default: a new one in runs/)")
+    flag("--name", help="the name of a new folder in runs/")
     flag("--resume", type=Path, metavar="RUN", help="continue a stopped run; takes no other flag")
 
     flag = parser.add_argument_group("data").add_argument
@@ -40,13 +41,17 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag("--corrupt", type=float, metavar="NOISE", help="learn to repair gaps, and this much noise")
 
     flag = parser.add_argument_group("model and loss").add_argument
-    flag("--latents", type=int, metavar="N", help="size of the latent code")
+    flag("--latents", type=int, nargs="+", metavar="N", help="code size; several make a sweep")
     flag("--likelihood", choices=get_args(LikelihoodName), help="p(x|z)")
     flag("--autoencoder", action="store_const", const=True, help="exact codes, and no KL")
     flag("--conditional", action="store_const", const=True, help="tell the decoder the class")
     flag("--objective", choices=get_args(ObjectiveName), help="default: elbo")
     flag(
-        "--beta", type=float, metavar="B", help="weight of the KL (1), or with tc of that term (4)"
+        "--beta",
+        type=float,
+        nargs="+",
+        metavar="B",
+        help="weight of the KL (1), or with tc of that term (4); several make a sweep",
     )
     flag("--free-bits", type=float, metavar="NATS", help="KL that each latent gets for nothing")
     flag("--draws", type=int, metavar="K", help="codes drawn for each picture (1; with iwae, 5)")

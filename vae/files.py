@@ -45,7 +45,8 @@ def reserve(path: Path, folder: bool = False) -> Path:
             return candidate
         except FileExistsError:
             number += 1
-            candidate = path.with_stem(f"{path.stem}-{number}")
+            stem, suffix = (path.name, "") if folder else (path.stem, path.suffix)
+            candidate = path.with_name(f"{stem}-{number}{suffix}")
 
 
 def release(path: Path) -> None:

@@ -148,6 +148,10 @@ class Model(VAE):
         """For a conditional model, itself as that class. Any other has no use for one."""
         return self
 
+    def read(self, x: Tensor) -> Self:
+        """The same, as the class that each picture looks like."""
+        return self
+
     def unusual(self, x: Tensor) -> Tensor:
         """The percentage of held-out pictures that are more ordinary than each of these, (N,)."""
         return anomaly.percentile(self, anomaly.anomaly_scores(self, x))

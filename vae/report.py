@@ -8,7 +8,23 @@ PIXELS = {
     "dynamic": "dynamically binarised",
     "threshold": "binarised at 0.5",
 }
-TITLES = {"kl": "KL", "negative_elbo": "Negative ELBO", "mse": "Mean squared error", "mmd": "MMD"}
+TITLES = {
+    "kl": "KL",
+    "negative_elbo": "Negative ELBO",
+    "mse": "Mean squared error",
+    "mmd": "MMD",
+    "psnr": "PSNR, dB",
+}
+FIELDS = {
+    "--epochs or --steps": "Epochs",
+    "Pass --data-dir a folder that holds": "Put in data/ a copy of",
+    "--dataset mnist-sample": "the MNIST sample",
+    "--preset pictures": "the pictures preset",
+    "--kl-warmup": "KL warm-up",
+    "--learning-rate": "Learning rate",
+    "--start-from": "Start from a model",
+    **{f"--{flag}": flag.capitalize() for flag in ("beta", "epochs", "size", "conditional")},
+}
 
 
 def title(term: str) -> str:
@@ -50,6 +66,13 @@ def fidelity_table(verdict: Verdict) -> dict[str, str]:
         f"PCA, {fidelity['components']} components": f"{fidelity['pca']:.1f} dB",
         "The mean picture": f"{fidelity['mean_picture']:.1f} dB",
     }
+
+
+def in_page_words(advice: str) -> str:
+    """The Train page's fields stand for the command's flags."""
+    for flags, field in FIELDS.items():
+        advice = advice.replace(flags, field)
+    return advice
 
 
 def block(heading: str, rows: dict[str, str]) -> str:

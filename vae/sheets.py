@@ -2,6 +2,7 @@
 
 import io
 import math
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -21,10 +22,15 @@ def grid(x: Tensor, columns: int | None = None, scale: int = 1, gap: int = 0) ->
     """Images (N, C, H, W) in [0, 1], row by row, enlarged without smoothing."""
     columns = columns or math.ceil(math.sqrt(len(x)))
     x = F.pad(to_bytes(x.detach().cpu()), (0, gap, 0, gap, 0, 0, 0, -len(x) % columns), value=GAP)
-    rows = x.unflatten(0, (-1, columns)).permute(0, 3, 1, 4, 2).flatten(2, 3).flatten(0, 1)
+    rows = tiled(x, columns).movedim(0, -1)
     rows = rows[: len(rows) - gap, : rows.shape[1] - gap]
     image = Image.fromarray(rows.squeeze(2).numpy())
     return image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)
+
+
+def tiled(x: Tensor, columns: int) -> Tensor:
+    """Whole rows of images (N, C, H, W) as one image."""
+    return x.unflatten(0, (-1, columns)).permute(2, 0, 3, 1, 4).flatten(3, 4).flatten(1, 2)
 
 
 def pairs(left: Tensor, right: Tensor, across: int = 4, scale: int = 3) -> Image.Image:
@@ -32,12 +38,17 @@ def pairs(left: Tensor, right: Tensor, across: int = 4, scale: int = 3) -> Image
     return grid(torch.cat([left, right], 3), min(across, len(left)), scale, gap=3)
 
 
+@cache
+def small_font() -> ImageFont.ImageFont:
+    return ImageFont.load_default_imagefont()
+
+
 def captioned(x: Tensor, captions: list[str], across: int = 4, width: int = 280) -> Image.Image:
     """Each image about `width` wide, above a line of text."""
     across, scale = min(across, len(x)), max(1, round(width / x.shape[3]))
     band = math.ceil(22 / scale)
     sheet = grid(F.pad(x, (0, 0, 0, band), value=GAP / 255), across, scale, gap=2)
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default_imagefont()
+    pen, font = ImageDraw.Draw(sheet), small_font()
     for i, caption in enumerate(captions):
         row, column = divmod(i, across)
         left, top = column * (x.shape[3] + 2), row * (x.shape[2] + band + 2) + x.shape[2]
@@ -62,7 +73,7 @@ def png(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def gif(frames: list[Image.Image], milliseconds: int) -> bytes:
+def gif(frames: list[Image.Image], milliseconds: int | list[int]) -> bytes:
     file = io.BytesIO()
     frames[0].save(
         file, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0

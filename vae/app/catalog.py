@@ -7,7 +7,6 @@ from pathlib import Path
 import torch
 
 from vae import checkpoint
-from vae.config import RUN_MODEL
 from vae.errors import InputError
 from vae.files import printable
 from vae.interface import Model
@@ -22,6 +21,8 @@ LINES = {
     "mnist-beta": "8 latents at beta 4",
     "fashion": "clothes; learned prior",
     "emoji": "faces in colour; fitted prior",
+    "mnist-conditional": "style apart from digit",
+    "mnist-denoising": "repairs damaged digits",
     "dense": "classic recipe, 64 latents",
     "conv": "classic convolutional recipe",
     "planar": "classic recipe, 2 latents; no flow",
@@ -40,12 +41,23 @@ def names() -> list[str]:
     for path in sorted(Path("checkpoints").glob("*.safetensors")):
         if path.resolve() not in map(Path.resolve, bundled.values()):
             found[printable(f"checkpoints/{path.stem}")] = path
-    known = found | {run_name(path.parent): path for path in sorted(RUNS.glob(f"*/{RUN_MODEL}"))}
+    known = found | {run_name(run.folder): run.model for run in runs() if run.model.exists()}
     return list(known)
 
 
+def runs() -> list[Run]:
+    """Those in runs/, and those of a sweep there."""
+    folders = sorted([*RUNS.glob("*/"), *RUNS.glob("*/*/")])
+    return [run for run in map(Run, folders) if run.settings.exists() or run.model.exists()]
+
+
 def run_name(folder: Path) -> str:
-    return printable(f"runs/{folder.name}")
+    return printable(folder.as_posix())
+
+
+def source(name: str) -> str:
+    """What the command line calls the model."""
+    return name if name in checkpoint.bundled() else str(known[name])
 
 
 def line(name: str) -> str:

@@ -13,11 +13,12 @@ from vae.live.visitor import Visitor
 
 @cache
 def host(styled: bool = False) -> Callable[..., Any]:
-    script, style = PACKAGE / "app" / "web" / "host.js", PACKAGE / "live" / "web" / "style.css"
+    script = PACKAGE / "app" / "web" / "host.js"
+    styles = [PACKAGE / "live" / "web" / name for name in ("style.css", "learn.css")]
     return st.components.v2.component(
         "vae_live" if styled else "vae_keeper",
         js=script.read_text(encoding="utf-8"),
-        css=style.read_text(encoding="utf-8") if styled else None,
+        css="".join(style.read_text(encoding="utf-8") for style in styles) if styled else None,
     )
 
 

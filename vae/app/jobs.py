@@ -14,6 +14,7 @@ import psutil
 
 from vae.config import PACKAGE
 from vae.errors import InputError
+from vae.files import release
 from vae.training.run import Run
 
 
@@ -22,18 +23,27 @@ class Job:
     run: Run
     process: subprocess.Popen[bytes]
     output: IO[bytes]
+    stopped: bool = False
 
     @property
     def running(self) -> bool:
         return self.process.poll() is None
 
-    def error(self) -> str | None:
-        """Why it ended, unless it finished or was stopped."""
-        if self.process.poll() not in (1, 2) or self.run.model.exists():
-            return None
-        self.output.seek(0)
+    def last_line(self) -> str:
+        """What it said last: its error, or how far a download has come."""
+        self.output.seek(max(0, self.output.seek(0, os.SEEK_END) - 4000))
         lines = self.output.read().decode(errors="replace").strip().splitlines()
-        return lines[-1].removeprefix("error: ") if lines else None
+        return lines[-1].strip().removeprefix("error: ") if lines else ""
+
+    @property
+    def began(self) -> bool:
+        """Whether it got past loading the data."""
+        self.output.seek(0)
+        return b"\nTraining " in self.output.read(1 << 20)
+
+    @property
+    def failed(self) -> bool:
+        return not self.stopped and self.process.poll() not in (None, 0)
 
 
 current: Job | None = None
@@ -53,14 +63,20 @@ def start(run: Run, flags: list[str]) -> None:
     with starting:
         if is_busy():
             raise InputError("A run is already training. Stop it or let it finish first.")
-        output = tempfile.TemporaryFile()  # noqa: SIM115  (it lives as long as the job)
+        output = tempfile.TemporaryFile("a+b")  # noqa: SIM115  (it lives as long as the job)
         # A core is left free, and the priority lowered, so that drawing stays smooth.
         threads = max(1, (psutil.cpu_count(logical=False) or 2) - 1)
         path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-        settings = {"OMP_NUM_THREADS": str(threads), "PYTHONPATH": path, "TQDM_MININTERVAL": "0.5"}
+        settings = {
+            "OMP_NUM_THREADS": str(threads),
+            "PYTHONPATH": path,
+            "TQDM_MININTERVAL": "0.5",
+            "PYTHONUNBUFFERED": "1",
+            "PYTHONUTF8": "1",
+        }
         process = subprocess.Popen(
-            [sys.executable, "-m", "vae", "train", *flags],
-            stdout=subprocess.DEVNULL,
+            [sys.executable, "-P", "-m", "vae", "train", *flags],  # -P: not a vae.py that lies here
+            stdout=output,
             stderr=output,
             env=os.environ | settings,
         )
@@ -72,5 +88,7 @@ def start(run: Run, flags: list[str]) -> None:
 def stop() -> None:
     """A kill is safe, since the trainer's files are written atomically."""
     if current and current.running:
+        current.stopped = True
         current.process.kill()
         current.process.wait()
+        release(current.run.folder)

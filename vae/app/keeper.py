@@ -25,8 +25,7 @@ class Guest(Visitor):
     def apply(self, gesture: dict[str, Any]) -> None:
         if gesture["type"] != "sample":
             return super().apply(gesture)
-        subject = self.find(self.work.model)
-        self.set_code(subject, sample.Request.of(self, subject).codes()[gesture["index"]], True)
+        sample.Request.of(self, self.find(self.work.model)).open(self, gesture["index"])
         self.destination = "Explore"
 
 

@@ -20,7 +20,9 @@ MAX_VIEWS = 4
 MAX_BATCH = 32
 WORKERS = 2  # one runs the networks while the other holds Python's interpreter lock
 
-waiting: asyncio.Queue[tuple[str, asyncio.Future[str]]] = asyncio.Queue()
+Queue = asyncio.Queue[tuple[str, asyncio.Future[str]]]
+waiting: Queue = asyncio.Queue()
+training: Queue = asyncio.Queue()  # playgrounds share one worker, so no pen waits behind them
 
 
 async def serve(socket: WebSocket) -> None:
@@ -29,16 +31,17 @@ async def serve(socket: WebSocket) -> None:
     with suppress(WebSocketDisconnect):
         while (message := await socket.receive())["type"] == "websocket.receive":
             reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-            waiting.put_nowait((message.get("text") or "", reply))
+            text = message.get("text") or ""
+            (training if '"ticket"' in text else waiting).put_nowait((text, reply))
             await socket.send_text(await reply)
 
 
-async def work() -> None:
+async def work(queue: Queue) -> None:
     """Answers whatever is waiting as one batch. It never waits for more, so a lone user is fast."""
     with ThreadPoolExecutor(1, "live") as thread:
         while True:
-            batch = [await waiting.get()]
-            batch += [waiting.get_nowait() for _ in range(min(waiting.qsize(), MAX_BATCH - 1))]
+            batch = [await queue.get()]
+            batch += [queue.get_nowait() for _ in range(min(queue.qsize(), MAX_BATCH - 1))]
             texts = [text for text, _ in batch]
             answers = await asyncio.wrap_future(thread.submit(answer_messages, texts))
             for (_, reply), answer in zip(batch, answers, strict=True):

@@ -9,7 +9,7 @@ import streamlit as st
 
 from vae.app import catalog, keeper
 from vae.app.keeper import Guest
-from vae.app.views import compare, draw, explore, interpolate, sample, train
+from vae.app.views import compare, draw, explore, interpolate, learn, sample, train
 from vae.app.views.widgets import plain
 from vae.errors import InputError
 from vae.live import saving
@@ -22,6 +22,7 @@ PAGES: dict[str, Callable[[Guest], None]] = {
     "Sample": sample.show,
     "Compare": compare.show,
     "Train": train.show,
+    "Learn": learn.show,
 }
 
 

@@ -70,7 +70,8 @@ async def answer_gestures() -> None:
     await asyncio.to_thread(warm_up)
     for url in access.network_urls():
         print(f"  For the class: {url}")
-    await asyncio.gather(*(live_socket.work() for _ in range(live_socket.WORKERS)))
+    queues = [live_socket.waiting] * live_socket.WORKERS + [live_socket.training]
+    await asyncio.gather(*map(live_socket.work, queues))
 
 
 @asynccontextmanager

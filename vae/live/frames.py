@@ -6,7 +6,6 @@ Each view has a function that reads one request, and one that renders a batch of
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 import torch
@@ -17,13 +16,14 @@ from vae.analysis import anomaly
 from vae.analysis.traits import NAMES
 from vae.devices import has_bfloat16
 from vae.errors import InputError, require_range
+from vae.live import lesson_frames, playground
+from vae.live.inputs import DRAWS, fixed_noise, read_drawing
 from vae.live.readings import readings
 from vae.live.subject import Subject
-from vae.live.wire import Json, numbers, pack, rounded, strokes, unpack
+from vae.live.wire import Json, numbers, pack, rounded, unpack
 from vae.models.geometry import path_between
 from vae.models.priors import NormalPrior
 
-DRAWS = 64  # behind the ELBO of a drawing
 CROWD = 8  # from this many pens at once, speed matters more than a grey level or two
 
 
@@ -36,7 +36,7 @@ def answer(requests: Sequence[Json | InputError], find: Callable[[str], Subject]
             try:
                 if isinstance(request, InputError):
                     raise request
-                subject = find(request["model"])
+                subject = find(request["model"]).given(request.get("class"))
                 item = VIEWS[request["view"]][0](subject, request)
                 groups[request["view"], subject][i] = item
             except InputError as error:
@@ -50,24 +50,6 @@ def answer(requests: Sequence[Json | InputError], find: Callable[[str], Subject]
             except Exception:
                 logging.exception("Rendering %s failed", view)
     return replies
-
-
-@cache
-def fixed_noise(latents: int) -> Tensor:
-    """Zeros, for the mean, then the same DRAWS rows every time, so that figures can be checked."""
-    noise = torch.randn(DRAWS, latents, generator=torch.Generator().manual_seed(0))
-    return torch.cat([torch.zeros(1, latents), noise])
-
-
-def read_drawing(subject: Subject, request: Json) -> Tensor:
-    """The model's input, (C, H, W), in whole grey levels as a picture's are."""
-    if request.get("given") and "problem" in request:
-        raise InputError(f"{request['problem']:.300}")
-    if request.get("given") and "image" in request:
-        return unpack(request["image"], subject.model.domain.shape)
-    return (
-        subject.model.prepare_strokes(strokes(request["strokes"]))[0].mul_(255).round_().div_(255)
-    )
 
 
 def render_copies(subject: Subject, items: list[Tensor]) -> list[Json]:
@@ -151,6 +133,10 @@ def render_blends(subject: Subject, items: list[tuple[Tensor, Tensor]]) -> list[
     return rows({"image": pack(subject.model.decode(z)), "fade": pack(fades)})
 
 
+def as_they_are(subject: Subject, frames: list[Json]) -> list[Json]:
+    return frames
+
+
 def rows(columns: dict[str, list[Any]]) -> list[Json]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -162,4 +148,8 @@ VIEWS: dict[
     "copy": (read_drawing, render_copies),
     "decode": (read_code, render_codes),
     "blend": (read_blend, render_blends),
+    # Too varied to batch: each is done as it is read.
+    **{
+        name: (view, as_they_are) for name, view in (lesson_frames.VIEWS | playground.VIEWS).items()
+    },
 }

@@ -9,7 +9,7 @@ from vae import sheets
 from vae.config import MAX_SEED
 from vae.errors import InputError, require_range
 from vae.live.visitor import MAX_UNDO, Visitor
-from vae.live.work import LOST, MALFORMED, Code, Drawing, Picture, pack, unpack
+from vae.live.work import LOST, MALFORMED, Code, Drawing, Picture, Work, pack, unpack
 
 LONGEST_LINK = 500_000  # bytes, once unpacked
 DAMAGED = "That link is damaged, so it was not followed. Ask for it again, whole."
@@ -44,7 +44,7 @@ def link(me: Visitor, page: str, with_drawing: bool = True) -> str:
         me.work,
         drawing=drawing,
         codes={subject.name: me.code(subject)} if with_drawing else {},
-        controls={k: v for k, v in me.work.controls.items() if k.startswith(f"{page}.")},
+        controls=Work("").controls_with(me.work, page),
     )
     pictures = {drawing.picture.key: drawing.picture.text} if drawing.picture else {}
     content = pack([work]) | {"weights": subject.weights, "pictures": pictures, "page": page}
@@ -77,9 +77,8 @@ def follow_packed(me: Visitor, text: str) -> None:
             f"It was made with other weights than {work.model} has here, so it would show other "
             "images."
         )
-    others = {k: v for k, v in me.work.controls.items() if not k.startswith(f"{page}.")}
     made = {"drawing": work.drawing, "codes": work.codes} if work.codes else {}
-    me.change(model=work.model, controls=others | work.controls, **made)
+    me.change(model=work.model, controls=me.work.controls_with(work, page), **made)
 
 
 def follow_plain(me: Visitor, query: dict[str, str]) -> None:

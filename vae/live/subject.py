@@ -12,10 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from vae.analysis.anomaly import opinion
 from vae.analysis.latent_map import LatentMap
 from vae.analysis.traits import Traits
 from vae.data.datasets import SAMPLE_FILES
 from vae.interface import Model
+from vae.live.wire import Json
 from vae.models.posterior import Posterior
 from vae.models.priors import NormalPrior
 from vae.pictures.pixels import resize, to_bytes, to_pixels
@@ -38,7 +40,22 @@ class Subject:
     name: str
     model: Model
     own_examples: Path | None = None  # a run's examples.npz
+    label: str | None = None  # the class that a conditional model is given
     caches: dict[object, Callable[..., Any]] = field(default_factory=dict)
+
+    def given(self, label: str | None) -> "Subject":
+        if label is None or not self.model.architecture.conditional:
+            return self
+        model = self.model.given(label)  # refuses an unknown class before it is remembered
+        return self.as_class.setdefault(label, Subject(self.name, model, self.own_examples, label))
+
+    def view(self, name: str) -> Json:
+        """The start of a request for frames."""
+        return {"view": name, "model": self.name, "class": self.label}
+
+    @cached_property
+    def as_class(self) -> dict[str, "Subject"]:
+        return {}
 
     @cached_property
     def weights(self) -> str:
@@ -65,9 +82,9 @@ class Subject:
         if self.own_examples and self.own_examples.exists():
             with np.load(self.own_examples) as arrays:
                 return Examples(torch.tensor(arrays["images"]), torch.tensor(arrays["labels"]))
-        z = self.model.sample_codes(1000, seed=0)
-        labels = self.model.mixture.log_joint(z).argmax(1)
-        return Examples(to_bytes(self.model.decode(z)), labels, real=False)
+        x = self.model.sample(1000, seed=0)
+        labels = opinion(self.model, x).chances.argmax(1)
+        return Examples(to_bytes(x), labels, real=False)
 
     def example(self, number: int, label: int | None = None) -> Tensor:
         """(1, C, H, W); the numbers wrap around."""

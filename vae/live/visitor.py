@@ -58,8 +58,7 @@ class Visitor:
         now = self.work
         for i in reversed(range(len(self.history) - 1)):
             then = self.history[i]
-            controls = {k: v for k, v in now.controls.items() if not k.startswith(f"{page}.")}
-            controls |= {k: v for k, v in then.controls.items() if k.startswith(f"{page}.")}
+            controls = now.controls_with(then, page)
             work = replace(now, controls=controls)
             if page not in ("compare", "learn"):
                 work = replace(work, model=then.model)
@@ -118,6 +117,19 @@ class Visitor:
             return self.model_input(subject)
         except InputError:
             return None
+
+    def subject(self, name: str | None = None, bare_codes: bool = False) -> Subject:
+        """The chosen model. A conditional one is given the chosen class, or else reads it.
+
+        With `bare_codes` there is no picture to read, so it is given the drawing's class.
+        """
+        subject = self.find(name or self.work.model)
+        classes = subject.model.domain.classes
+        label = self.control("model.class", None, classes)
+        if label is None and bare_codes and subject.model.architecture.conditional:
+            x = self.readable_input(subject)
+            label = classes[0 if x is None else int(subject.model.classify(x).argmax())]
+        return subject.given(label)
 
     def code(self, subject: Subject) -> Code:
         if code := self.work.codes.get(subject.name):

@@ -51,5 +51,11 @@ def rounded(values: Tensor, decimals: int = 4) -> list[Any]:
     return values.numpy().astype(np.float64).round(decimals).tolist()
 
 
+def dots(points: Tensor, labels: Tensor, bounds: Tensor) -> str:
+    """x, y in thousandths of a map, then the class. Text, as Streamlit is slow with long lists."""
+    thousandths = ((points - bounds[0]) / (bounds[1] - bounds[0]) * 1000).clamp(-99, 1099).int()
+    return " ".join(map(str, torch.column_stack([thousandths, labels]).flatten().tolist()))
+
+
 def data_url(image: Image.Image) -> str:
     return f"data:image/png;base64,{base64.b64encode(sheets.png(image)).decode()}"

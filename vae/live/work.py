@@ -64,6 +64,12 @@ class Work:
     codes: dict[str, Code] = field(default_factory=dict)  # by model
     controls: dict[str, Any] = field(default_factory=dict)  # by "page.name"
 
+    def controls_with(self, other: "Work", page: str) -> dict[str, Any]:
+        """These controls, but the other's for all that `page` shows."""
+        shown = (f"{page}.", "model.")
+        kept = {name: value for name, value in self.controls.items() if not name.startswith(shown)}
+        return kept | {name: v for name, v in other.controls.items() if name.startswith(shown)}
+
 
 def pack(history: Sequence[Work]) -> Json:
     """As JSON. A stroke or code is written once however many steps hold it; a picture, by key."""

@@ -14,6 +14,7 @@ from vae.files import write_atomically
 from vae.interface import Model
 from vae.pictures.pixels import to_pixels
 from vae.records import Row
+from vae.training.recorder import Film
 from vae.training.run import Run
 
 MAX_FRAMES = 200
@@ -43,6 +44,8 @@ def write_pictures(run: Run, model: Model, data: Dataset) -> None:
         pictures["plane"] = sheets.grid(model.given(shown.labels[:1]).decode(plane.grid()), scale=2)
     for name, picture in pictures.items():
         write_atomically(run.folder / f"{name}.png", sheets.png(picture))
+    if run.film.exists():
+        write_atomically(run.folder / "latents.gif", Film.read(run.film).gif())
     paths = run.sheets()
     paths = paths[:: -(1 + len(paths) // MAX_FRAMES)][::-1]
     frames: list[Image.Image] = [Image.open(io.BytesIO(path.read_bytes())) for path in paths]

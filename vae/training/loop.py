@@ -69,6 +69,7 @@ def train_stretch(
     stretch: Stretch,
     data: Split,
     advance: Callable[[int], object] = lambda pictures: None,
+    after_step: Callable[[], object] = lambda: None,
 ) -> Terms:
     """Returns each term at each step. It ends early if the loss stops being a number."""
     recipe, steps, history = stretch.recipe, iter(stretch.steps), []
@@ -82,6 +83,7 @@ def train_stretch(
                 rate = learning_rate(recipe, step := next(steps), stretch.stage_steps)
                 warmth = (step + 1) / warm_steps
                 history.append(train_step(model.given(y), optimizer, score, x, rate, warmth))
+                after_step()
             advance(len(chunk))
             if not history[-1]["loss"].isfinite():
                 break

@@ -24,15 +24,21 @@ FINE_TUNING_RATE = 0.5  # of the preset's, so the first steps do not undo what w
 
 
 def plan(**flags: Any) -> tuple[Run, Settings]:
-    given = {name: value for name, value in flags.items() if value is not None}
-    if "lr" in given:
-        given["learning_rate"] = given.pop("lr")
-    if folder := given.pop("resume", None):
-        if given:
+    if folder := flags.pop("resume", None):
+        if any(value is not None for value in flags.values()):
             raise InputError("--resume takes no other flag: the run remembers its own.")
         run = Run(Path(folder).expanduser())
         return run, run.read_settings()
-    out, start, preset = (given.pop(name, None) for name in ("out", "start_from", "preset"))
+    out, name = flags.pop("out", None), flags.pop("name", None)
+    settings = plan_settings(flags)
+    return Run.new(settings.preset, out, name), settings
+
+
+def plan_settings(flags: dict[str, Any]) -> Settings:
+    given = {name: value for name, value in flags.items() if value is not None}
+    if "lr" in given:
+        given["learning_rate"] = given.pop("lr")
+    start, preset = given.pop("start_from", None), given.pop("preset", None)
     place = {name: given.pop(name) for name in PLACE_FLAGS if name in given}
     for name in ("dataset", "data_dir"):
         if isinstance(place.get(name), PathLike):  # a path, even if it is called mnist
@@ -55,7 +61,7 @@ def plan(**flags: Any) -> tuple[Run, Settings]:
         settings = Settings(preset, PRESETS[preset], **place)
     given = OBJECTIVE_DEFAULTS.get(str(given.get("objective")), {}) | given
     settings.recipe = settings.recipe.override(**given)
-    return Run.new(settings.preset, out and Path(out).expanduser()), settings
+    return settings
 
 
 def as_size(size: Any) -> tuple[int, int]:

@@ -13,12 +13,15 @@ from vae.training.run import Run, write_json
 from vae.training.schedule import Stretch
 
 
-def new_row(epoch: float, training: Terms, validation: Figures, psnr: float, seconds: float) -> Row:
+def new_row(
+    epoch: float, training: Terms, validation: Figures, psnr: float, active: int, seconds: float
+) -> Row:
     return {
         "epoch": int(epoch) if epoch.is_integer() else round(epoch, 3),
         **{f"train_{name}": float(values.mean()) for name, values in training.items()},
         **{f"validation_{name}": value for name, value in terms(validation).items()},
         "psnr": psnr,
+        "train_active_latents": active,
         "active_latents": validation["active_latents"],
         "seconds": seconds,
     }

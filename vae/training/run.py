@@ -1,17 +1,20 @@
 """A run's folder: its settings and where each file lives. Free of torch."""
 
+import csv
 import json
 import os
+import re
 import time
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from vae.config import NAMED, RUN_MODEL, require_known_format
 from vae.errors import InputError
 from vae.files import LOCK, require_unused_folder, reserve, write_atomically
 from vae.migrations import settings_from_1
-from vae.records import Verdict
+from vae.records import Row, Verdict, failed
 from vae.training.recipe import Recipe
 
 RUNS = Path("runs")
@@ -40,11 +43,16 @@ class Run:
     folder: Path
 
     @classmethod
-    def new(cls, name: str, out: Path | None = None) -> "Run":
-        """Checks the folder `out`, or else reserves a new one."""
+    def new(cls, preset: str, out: str | Path | None = None, name: str | None = None) -> "Run":
+        """Checks the folder `out`, or else reserves one in runs/, by `name` or the time."""
         if out is None:
-            return cls(reserve(RUNS / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}", folder=True))
-        require_unused_folder(out, "Choose another --out, or --resume it.")
+            name = folder_name(name or "") or f"{preset}-{time.strftime('%Y%m%d-%H%M%S')}"
+            return cls(reserve(RUNS / name, folder=True))
+        if name:
+            raise InputError("Give --name or --out, not both.")
+        require_unused_folder(
+            out := Path(out).expanduser(), "Choose another --out, or --resume it."
+        )
         return cls(out)
 
     @property
@@ -94,6 +102,10 @@ class Run:
         return self.folder / "data.npz"
 
     @property
+    def film(self) -> Path:
+        return self.folder / "latents.npz"
+
+    @property
     def reconstructions(self) -> Path:
         return self.folder / "reconstructions"
 
@@ -101,6 +113,26 @@ class Run:
         """The reconstructions after each stretch, in order. Importance epochs follow steps."""
         paths = self.reconstructions.glob("*-*.png")
         return sorted(paths, key=lambda p: (p.name.startswith("epoch"), len(p.name), p.name))
+
+    def status(self) -> Literal["training", "finished", "failed", "stopped"]:
+        """From the folder alone, whoever started it. A trainer holds the lock while it lives."""
+        from filelock import FileLock, Timeout  # here, so that `vae --help` need not wait for it
+
+        if self.model.exists():
+            return "finished"
+        if (said := self.read_verdict()) and failed(said):
+            return "failed"
+        try:
+            with FileLock(self.lock, blocking=False) if self.lock.exists() else nullcontext():
+                return "stopped"
+        except Timeout:
+            return "training"
+
+    def read_metrics(self) -> list[Row]:
+        lines = (
+            self.metrics.read_text(encoding="utf-8").splitlines() if self.metrics.exists() else []
+        )
+        return [{k: float(v) for k, v in row.items() if v} for row in csv.DictReader(lines)]
 
     def read_verdict(self) -> Verdict | None:
         return json.loads(self.verdict.read_bytes()) if self.verdict.exists() else None
@@ -134,6 +166,11 @@ class Run:
             data_dir=follow(settings.data_dir),
             start_from=settings.start_from and follow(settings.start_from),
         )
+
+
+def folder_name(name: str) -> str:
+    """As close to `name` as every file system allows."""
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "-", str(name))[:60].strip(". ")
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -25,6 +25,7 @@ from vae.training.calibration import calibrate
 from vae.training.loop import Scorer, train_stretch
 from vae.training.optimizer import Optimizer
 from vae.training.progress import Progress, line, new_row, write_metrics
+from vae.training.recorder import Recorder
 from vae.training.run import RUNS, Run, Settings, write_json
 from vae.training.schedule import schedule
 
@@ -41,7 +42,7 @@ def train(run: Run, settings: Settings, in_memory: Any = None) -> Model:
         data = start.load_data(run, settings, in_memory)
         print(*data.notes, sep="\n")
         run.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(run.lock, blocking=False), torch.enable_grad():
+        with FileLock(run.lock, timeout=1), torch.enable_grad():
             if settings.fingerprint is None:
                 settings = start.begin(run, settings, data)
             elif settings.fingerprint != data.fingerprint():
@@ -77,10 +78,13 @@ def fit(run: Run, settings: Settings, data: Dataset, device: torch.device) -> tu
     images = Split(data.train.images.to(device), data.train.labels.to(device), data.train.keys)
     stretches, held_out = schedule(settings.recipe, len(images)), data.validation.images[:VALIDATED]
     sizes = [stretch.pictures for stretch in stretches]
+    recorder = Recorder(run.film, model, images, stretches, len(losses))
     with Progress(run, sum(sizes[: len(history)]), sum(sizes)) as progress:
         for stretch in stretches[len(history) :]:
             started, recipe = time.perf_counter(), stretch.recipe
-            training = train_stretch(model, optimizer, stretch, images, progress.advance)
+            training = train_stretch(
+                model, optimizer, stretch, images, progress.advance, recorder.after_step
+            )
             losses = torch.cat([losses, training["loss"]])
             score = Scorer(recipe, len(held_out), float(data.domain.light_background))
             validation = evaluate(model, held_out, recipe.binarize, score=score)
@@ -90,9 +94,17 @@ def fit(run: Run, settings: Settings, data: Dataset, device: torch.device) -> tu
             epoch = sum(sizes[: len(history) + 1]) / len(images)
             psnr = fidelity.model_psnr(model, held_out[:256])
             history.append(
-                new_row(epoch, training, validation, psnr, time.perf_counter() - started)
+                new_row(
+                    epoch,
+                    training,
+                    validation,
+                    psnr,
+                    recorder.active(),
+                    time.perf_counter() - started,
+                )
             )
             figures.write_sheet(run, model, data, f"{stretch.unit}-{stretch.done:03}")
+            recorder.save()
             resumable = optimizer.tensors() | {"losses": losses}
             checkpoint.write(run.state, replace(model.to_checkpoint(), training=resumable))
             write_metrics(run, history)

@@ -48,7 +48,7 @@ def show(me: Visitor) -> None:
         widgets.heading("Compare", sentence)
     ready = widgets.bound("lesson", lesson, follow)
     right.pills("Ready choices", list(LESSONS), label_visibility="collapsed", wrap=True, **ready)
-    subjects = [catalog.get(name) for name in chosen]
+    subjects = [me.subject(name) for name in chosen]
     with st.container():
         if subjects:
             live(me, compare.panel(me, subjects))
@@ -60,6 +60,8 @@ def show(me: Visitor) -> None:
             "Models", names, max_selections=4, label_visibility="collapsed", wrap=True, **picked
         )
         if subjects:
+            for subject in [s for s in subjects if s.model.architecture.conditional][:1]:
+                widgets.class_picker(me, subject)
             draw.picture_tools(me, subjects[0])
             draw.clean_up_switch(me)
     figures(subjects)
@@ -79,9 +81,5 @@ def figures(subjects: list[Subject]) -> None:
     if len(tables) > 1:
         st.markdown("These were measured in different ways. Compare only within a table.")
     for (protocol, _), rows in tables.items():
-        columns = list(dict.fromkeys(name for row in rows for name in row))
-        cells = [columns, *([row.get(name, "none") for name in columns] for row in rows)]
-        lines = [" | ".join(map(widgets.plain, line)) for line in cells]
-        lines.insert(1, " | ".join(["---"] * len(columns)))
         st.caption(widgets.plain(protocol))
-        st.markdown("\n".join(f"| {line} |" for line in lines))
+        widgets.table(rows)

@@ -10,7 +10,7 @@ from vae.app.component import live
 from vae.app.views import widgets
 from vae.errors import InputError
 from vae.interface import Model
-from vae.live.frames import DRAWS
+from vae.live.inputs import DRAWS
 from vae.live.panels import draw
 from vae.live.subject import Subject
 from vae.live.visitor import Visitor, example

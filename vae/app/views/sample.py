@@ -12,10 +12,14 @@ from vae.live.visitor import Visitor
 
 def show(me: Visitor) -> None:
     subject = widgets.heading_with_model(
-        me, "Sample", "The decoder turns random codes into new pictures. Click one to explore it."
+        me,
+        "Sample",
+        "The decoder turns random codes into new pictures. Click one to explore it.",
+        False,
     )
     model, asked = subject.model, sample.Request.of(me, subject)
     sources = sample.sources(model)
+    kept_label = None if sample.labelled_source(model) else asked.label
     pictures, controls = st.columns([5, 3], gap="small")
     with pictures:
         live(me, sample.panel(me, subject))
@@ -25,7 +29,7 @@ def show(me: Visitor) -> None:
             list(sources),
             required=True,
             format_func=lambda source: sources[source][0],
-            **control(me, "sample.source", asked.source, label=None),
+            **control(me, "sample.source", asked.source, label=kept_label),
         )
         st.caption(sources[asked.source][1])
         with st.container(horizontal=True, wrap=False):
@@ -35,8 +39,13 @@ def show(me: Visitor) -> None:
                 index=None,
                 placeholder="Any" if model.learned_classes else "None known",
                 disabled=not model.learned_classes,
-                help="Only the fitted mixture knows the classes, so choosing one switches to it.",
-                **control(me, "sample.label", asked.label, source=sample.labelled_source(model)),
+                help="Unless the model is conditional, only the fitted mixture knows the classes.",
+                **control(
+                    me,
+                    "sample.label",
+                    asked.label,
+                    source=sample.labelled_source(model) or asked.source,
+                ),
             )
             st.number_input("Seed", 0, MAX_SEED, **control(me, "sample.seed", asked.seed))
         with st.container(horizontal=True, wrap=False):

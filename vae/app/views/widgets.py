@@ -41,18 +41,43 @@ def heading(title: str, sentence: str) -> None:
         st.markdown(sentence)
 
 
-def heading_with_model(me: Visitor, title: str, sentence: str) -> Subject:
+def heading_with_model(me: Visitor, title: str, sentence: str, classes: bool = True) -> Subject:
     left, right = st.columns([3, 2], vertical_alignment="center", gap="xsmall")
     with left:
         heading(title, sentence)
-    right.selectbox(
-        "Model",
-        catalog.names(),
-        format_func=catalog.line,
+    with right, st.container(horizontal=True, gap="xsmall"):
+        st.selectbox(
+            "Model",
+            catalog.names(),
+            format_func=catalog.line,
+            label_visibility="collapsed",
+            **bound("model", me.work.model, lambda name: me.change(model=name)),
+        )
+        subject = me.subject() if classes else catalog.get(me.work.model)
+        if classes and subject.model.architecture.conditional:
+            class_picker(me, subject)
+    return subject
+
+
+def class_picker(me: Visitor, subject: Subject) -> None:
+    st.selectbox(
+        "Class",
+        subject.model.domain.classes,
+        index=None,
+        format_func=lambda name: f"As {name}",
+        placeholder="Class as drawn",
         label_visibility="collapsed",
-        **bound("model", me.work.model, lambda name: me.change(model=name)),
+        width=150,
+        **control(me, "model.class", subject.label),
     )
-    return catalog.get(me.work.model)
+
+
+def table(rows: list[dict[str, str]]) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [columns, *([row.get(name, "none") for name in columns] for row in rows)]
+    lines = [" | ".join(map(plain, line)) for line in cells]
+    lines.insert(1, " | ".join(["---"] * len(columns)))
+    st.markdown("\n".join(f"| {line} |" for line in lines))
 
 
 def toolbar() -> st.delta_generator.DeltaGenerator:

@@ -43,7 +43,7 @@ def pad(me: Visitor, drawing: Drawing, page: str) -> tuple[Pad, Json]:
 
 def drawing_view(view: str, me: Visitor, drawing: Drawing, subject: Subject) -> Json:
     """Asks for the drawing as that model sees it."""
-    request: Json = {"view": view, "model": subject.name}
+    request = subject.view(view)
     if drawing.picture:
         try:
             request["image"] = wire.pack(me.model_input(subject, drawing))[0]

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from vae.interface import Model
-from vae.live import frames
+from vae.live.inputs import DRAWS, fixed_noise
 from vae.live.panels import Pad, Panel, drawing_view, pad
 from vae.live.subject import Subject
 from vae.live.visitor import Visitor
@@ -31,7 +31,7 @@ def panel(me: Visitor, subject: Subject) -> Panel:
         size="{2}×{1}".format(*model.domain.shape),
         latents=model.latents,
         reach=float(model.summary.bounds.abs().max().clamp(min=3).ceil()),
-        draws=frames.DRAWS * model.variational,
+        draws=DRAWS * model.variational,
         bound=negative_elbo(model, x) if x is not None and model.variational else None,
     )
     state["draw"] = int(model.variational and me.control("draw.random", False))
@@ -40,7 +40,7 @@ def panel(me: Visitor, subject: Subject) -> Panel:
 
 def every_draw(model: Model, x: Tensor) -> Pass:
     """The mean, then each of the draws that the page can show."""
-    return model(x, frames.fixed_noise(model.latents)[: 1 + frames.DRAWS * model.variational, None])
+    return model(x, fixed_noise(model.latents)[: 1 + DRAWS * model.variational, None])
 
 
 def kl_by_latent(model: Model, step: Pass) -> Tensor:
@@ -53,7 +53,7 @@ def negative_elbo(model: Model, x: Tensor) -> tuple[str, str]:
         float(step.reconstruction[1:].mean()),
         float(kl_by_latent(model, step).sum()),
     )
-    parts = f"{reconstruction:.1f} over {frames.DRAWS} draws + KL {kl:.1f} to {model.prior.title}"
+    parts = f"{reconstruction:.1f} over {DRAWS} draws + KL {kl:.1f} to {model.prior.title}"
     return f"{reconstruction + kl:.1f} nats", parts
 
 
@@ -71,7 +71,7 @@ def code_table(model: Model, x: Tensor) -> list[list[object]]:
 
 def pixel_table(model: Model, x: Tensor) -> list[list[object]]:
     """A row for each pixel. In doubles, so that no chance is rounded to exactly 1."""
-    images = model.logits(every_draw(model, x).z).double().sigmoid().flatten(1)
+    images = model.read(x).logits(every_draw(model, x).z).double().sigmoid().flatten(1)
     columns = {"pixel": torch.arange(1, 1 + x.numel()), "input": x.flatten(), "at_mean": images[0]}
     return table(columns | {f"draw_{k}": image for k, image in enumerate(images[1:], 1)})
 

@@ -37,6 +37,7 @@ class Scene(Sliders):
 
 
 def panel(me: Visitor, subject: Subject) -> Panel:
+    subject = me.subject(subject.name, bare_codes=True)
     code, x = me.code(subject), me.readable_input(subject)
     scene: Scene = {
         **sliders(subject, code.start),
@@ -46,7 +47,7 @@ def panel(me: Visitor, subject: Subject) -> Panel:
         "traits": NAMES if subject.traits else (),
         "notes": notes(subject),
     }
-    views = [{"view": "decode", "model": subject.name}]
+    views = [subject.view("decode")]
     return Panel("explore", scene, views, {"z": code.z, "moves": []})
 
 

@@ -73,6 +73,7 @@ class Journey:
 
     @classmethod
     def of(cls, me: Visitor, subject: Subject) -> "Journey":
+        subject = me.subject(subject.name, bare_codes=True)
         path = me.control("interpolate.path", PATHS[0], PATHS)
         return cls(subject, end(me, subject, "from"), end(me, subject, "to"), path)
 
@@ -87,9 +88,7 @@ class Journey:
 
 def panel(me: Visitor, subject: Subject) -> Panel:
     way = Journey.of(me, subject)
-    view = {
-        "view": "blend",
-        "model": subject.name,
+    view = way.subject.view("blend") | {
         "spherical": way.path == "Spherical",
         "images": wire.pack(torch.cat([way.first.image, way.last.image])),
         "codes": wire.rounded(torch.stack([way.first.z, way.last.z])),

@@ -2,7 +2,6 @@
 
 from typing import TypedDict
 
-import torch
 from torch import Tensor
 
 from vae import sheets
@@ -20,7 +19,7 @@ class MapScene(TypedDict):
     title: str
     axes: tuple[str, str]
     bounds: list[list[float]]
-    dots: str  # x, y, class...: text, because Streamlit is slow to walk thousands of numbers
+    dots: str
     classes: list[Label]
     circle: str  # what the circle of radius 2 is
 
@@ -32,15 +31,14 @@ class Mark(TypedDict):
 
 
 @per_subject
-def map_scene(subject: Subject) -> MapScene | None:
+def map_scene(subject: Subject, most_dots: int = 3000) -> MapScene | None:
     if not (plane := subject.map):
         return None
-    points, labels, (low, high) = plane.points, subject.examples.labels, plane.bounds
+    points, labels = plane.points, subject.examples.labels
     classes = [
         Label(name=name, index=i, place=wire.rounded(points[labels == i].median(0).values))
         for name, i in list(subject.classes.items())[:20]
     ]
-    thousandths = ((points - low) / (high - low) * 1000).round().int()
     circle = "The dashed circle is N(0, I) at 2σ, which is not this model's prior."
     if subject.textbook_prior:
         circle = "The dashed circle is the prior, N(0, I), at 2σ."
@@ -48,7 +46,7 @@ def map_scene(subject: Subject) -> MapScene | None:
         title="Latent plane" if plane.exact else "Map (a projection)",
         axes=("Latent 1", "Latent 2") if plane.exact else ("Direction 1", "Direction 2"),
         bounds=wire.rounded(plane.bounds),
-        dots=" ".join(map(str, torch.column_stack([thousandths, labels]).flatten().tolist())),
+        dots=wire.dots(points[:most_dots], labels[:most_dots], plane.bounds),
         classes=classes,
         circle=circle,
     )

@@ -1,10 +1,9 @@
 """Sample: new pictures from random codes."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from PIL import Image
-from torch import Tensor
 
 from vae import sheets
 from vae.config import MAX_SEED, Source
@@ -27,7 +26,7 @@ class Scene(TypedDict):
 
 def sources(model: Model) -> dict[Source, tuple[str, str]]:
     """The name and the story of each source that suits the model, its own prior first."""
-    by_class = ", class by class, using their labels" if model.learned_classes else ""
+    by_class = ", class by class, using their labels" if model.mixture.label.max() > 0 else ""
     mixture = f"{len(model.mixture.weight)} Gaussians, fitted after training to its codes{by_class}"
     fitted = (
         "Fitted mixture",
@@ -71,29 +70,46 @@ class Request:
         source = me.control("sample.source", offered[0], offered)
         return cls(
             model,
-            labelled_source(model) if label is not None else source,
+            source if label is None else labelled_source(model) or source,
             label,
             me.control("sample.count", 32, COUNTS),
             me.number("sample.temperature", 1.0, 0, HOTTEST),
             int(me.number("sample.seed", 0, 0, MAX_SEED)),
         )
 
-    def codes(self) -> Tensor:
-        source = self.source if self.label is None else "fitted"
-        return self.model.sample_codes(
-            int(self.count), self.seed, self.temperature, source, self.label
-        )
+    @property
+    def arguments(self) -> dict[str, Any]:
+        by_mixture = self.label is not None and labelled_source(self.model)
+        source = "fitted" if by_mixture else self.source
+        return {
+            "count": int(self.count),
+            "seed": self.seed,
+            "temperature": self.temperature,
+            "source": source,
+        }
+
+    def open(self, me: Visitor, index: int) -> None:
+        """Makes one of the samples the visitor's code."""
+        classes, conditional = self.model.domain.classes, self.model.architecture.conditional
+        z = self.model.sample_codes(**self.arguments, label=None if conditional else self.label)
+        me.set_code(me.subject(), z[index], restart=True)
+        if conditional:
+            me.set_controls({"model.class": self.label or classes[index % len(classes)]})
 
     @property
     def columns(self) -> int:
         return 4 if self.count <= 8 else 8 if self.count <= 64 else 16
 
     def sheet(self, scale: int = 1, gap: int = 0) -> Image.Image:
-        return sheets.grid(self.model.decode(self.codes()), self.columns, scale, gap)
+        return sheets.grid(
+            self.model.sample(**self.arguments, label=self.label), self.columns, scale, gap
+        )
 
 
-def labelled_source(model: Model) -> Source:
-    """The source that knows the classes: the mixture, which may also be the prior."""
+def labelled_source(model: Model) -> Source | None:
+    """The source that knows the classes: the mixture, unless the decoder itself is told them."""
+    if model.architecture.conditional:
+        return None
     return "fitted" if "fitted" in sources(model) else "prior"
 
 

@@ -67,3 +67,12 @@ export function screen(name, fileName, title = name) {
   }
   return { paint, canvas, heading, panel: panel([heading, save], canvas) };
 }
+
+// A grid of small images, named from `first` on.
+export function thumbnails(name, count, first = 1) {
+  const screens = Array.from({ length: count }, (_, i) => screen(`${name} ${first + i}`));
+  return {
+    node: box("thumbnails", ...screens.map(({ canvas }) => canvas)),
+    paint: (images) => screens.forEach(({ paint }, i) => paint(images?.[i])),
+  };
+}

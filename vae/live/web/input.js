@@ -1,6 +1,6 @@
 // Sliders and drags, by mouse, touch, pen or keys.
 
-import { element } from "./dom.js";
+import { box, element, setText } from "./dom.js";
 
 const SLOP = 6; // pixels that a finger moves before it is clear which way it is going
 
@@ -47,6 +47,17 @@ export function slider(name, [min, max], { move, end }, step = max - min > 1 ? 0
   };
   input.onchange = lift;
   return input;
+}
+
+// A slider between its name and its value, which `describe` puts into words.
+export function labelled(name, range, describe, { move, end, step }) {
+  const value = element("span", { className: "value" });
+  const input = slider(name, range, { move: (number) => (set(number), move(number)), end }, step);
+  function set(number) {
+    input.value = number;
+    setText(value, (input.ariaValueText = String(describe(number))));
+  }
+  return { input, set, row: box("labelled", name, input, value) };
 }
 
 // Calls back with positions from 0 to 1, whatever the zoom, until the pointer lifts anywhere.

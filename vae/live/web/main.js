@@ -14,9 +14,11 @@ import { element } from "./dom.js";
 import draw from "./draw.js";
 import explore from "./explore.js";
 import interpolate from "./interpolate.js";
+import lessons from "./lessons/index.js";
+import player from "./player.js";
 import sample from "./sample.js";
 
-const PAGES = { compare, draw, explore, interpolate, sample };
+const PAGES = { compare, draw, explore, interpolate, sample, "train/player": player, ...lessons };
 const OFFLINE = "No live connection: images update when you let go, and nothing can play.";
 
 export class Live {
@@ -27,7 +29,7 @@ export class Live {
   constructor(parent, data, transport) {
     this.transport = transport;
     this.name = data.page;
-    this.root = element("div", { className: `live ${data.page}` });
+    this.root = element("div", { className: `live ${data.page.replace("/", " ")}` });
     this.status = element("p", { className: "offline", role: "status" });
     parent.append(this.root, this.status);
     this.page = PAGES[data.page](this.root, this);
@@ -66,8 +68,13 @@ export class Live {
     this.stamp = this.transport.keep(structuredClone(gesture));
   }
 
-  // A gesture that sets one of this page's controls.
+  // Gestures that set this page's controls.
   choose(name, value) {
-    this.finish({ type: "controls", values: { [`${this.name}.${name}`]: value } });
+    this.chooseAll({ [name]: value });
+  }
+
+  chooseAll(chosen) {
+    const values = Object.entries(chosen).map(([name, value]) => [`${this.name}.${name}`, value]);
+    this.finish({ type: "controls", values: Object.fromEntries(values) });
   }
 }

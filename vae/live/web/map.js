@@ -6,13 +6,15 @@ import { FAINT, GRID, INK, surface, ticks } from "./plot.js";
 
 // From Paul Tol's colour-blind-safe schemes. Classes are named on the map as well.
 const COLOURS = "#77AADD #EE8866 #EEDD88 #FFAABB #99DDFF #44BB99 #BBCC33 #CC66BB #DDDDDD #8877EE".split(" ");
+export const DIGITS = [..."0123456789"];
 const CIRCLE = Array.from({ length: 73 }, (_, i) => [2 * Math.cos((i * Math.PI) / 36), 2 * Math.sin((i * Math.PI) / 36)]);
 
 // move(place) is called while the marker is dragged, then end(). Without them it is only a picture.
 export function map(fileName, { move, end, name = "Map of codes" } = {}) {
   const canvas = element("canvas", { role: "img", ariaLabel: name });
   const [marker, title, grid] = [box("marker"), span(), new Image()];
-  const area = box("map", canvas, marker);
+  const layer = element("canvas", { className: "layer", ariaHidden: true });
+  const area = box("map", canvas, layer, marker);
   let scene, here, painted, dots;
   marker.hidden = true;
 
@@ -75,6 +77,7 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
     text(`↑ ${scene.map.axes[1]}`, 4, 0.8 * em, { align: "left" });
     for (const { name, index, place } of scene.grid ? [] : scene.map.classes)
       label(name, place, COLOURS[index % COLOURS.length], name.length > 2 || width < 15 * em ? 1.15 : 1.7);
+    scene.map.legend?.forEach((name, i, { length }) => text(name, width - (length - i) * 0.85 * em, 0.8 * em, { colour: COLOURS[i], bold: true }));
     if (scene.drawing) {
       const [x, y] = at(scene.drawing.place);
       line(scene.drawing.ellipse.map(at), INK, 2);
@@ -84,6 +87,7 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
   });
 
   function addMarker(context, side) {
+    context.drawImage(layer, 0, 0, side, side);
     if (marker.hidden) return;
     context.beginPath();
     context.arc(here[0] * side, here[1] * side, side / 50, 0, 2 * Math.PI);
@@ -105,6 +109,12 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
 
   return {
     mark,
+    // What moves is painted on a layer of its own. Returns a function that repaints it.
+    overlay: (paint) =>
+      surface(layer, (pen) => {
+        const at = (place) => toScreen(place).map((value) => value * pen.width);
+        if (scene?.map) paint({ ...pen, at, circle: CIRCLE.map(at) });
+      }),
     panel: panel([title, saver(canvas, fileName, addMarker)], area),
     // Takes { map, grid, drawing }; see ../panels/plane.py.
     show(next) {

@@ -28,11 +28,24 @@ export function surface(canvas, paint) {
     context.fillRect(x, y, across, down);
   }
 
+  function dot([x, y], radius, colour) {
+    context.beginPath();
+    context.arc(x, y, radius, 0, 2 * Math.PI);
+    Object.assign(context, { fillStyle: colour }).fill();
+  }
+
+  function arrow(from, [x, y], colour, lineWidth) {
+    const angle = Math.atan2(y - from[1], x - from[0]);
+    const barb = (turn) => [x - 0.7 * em * Math.cos(angle + turn), y - 0.7 * em * Math.sin(angle + turn)];
+    line([from, [x, y]], colour, lineWidth);
+    line([barb(0.5), [x, y], barb(-0.5)], colour, lineWidth);
+  }
+
   function repaint() {
     if (!width) return;
     context.setTransform(canvas.width / width, 0, 0, canvas.height / height, 0, 0);
     context.clearRect(0, 0, width, height);
-    paint({ context, width, height, em, text, line, bar });
+    paint({ context, width, height, em, text, line, bar, dot, arrow });
   }
 
   new ResizeObserver(([{ contentRect }]) => {
@@ -53,4 +66,25 @@ export function ticks(low, high, count) {
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => +((first + i) * step).toPrecision(6));
+}
+
+// Paints a grid with numbers and names, and returns the way from data to pixels.
+// Each axis is { range, name } and may have a `warp`, such as Math.log, with its own `ticks`.
+export function axes({ width, height, em, text, line }, x, y) {
+  const share = ({ range: [low, high], warp = (value) => value }, value) => (warp(value) - warp(low)) / (warp(high) - warp(low));
+  const [left, bottom] = [2.9 * em, height - 1.4 * em];
+  const at = ([across, up]) => [left + (width - left - em) * share(x, across), bottom - (bottom - 1.5 * em) * share(y, up)];
+  for (const tick of x.ticks ?? ticks(...x.range, Math.max(2, width / (6 * em)))) {
+    const [across] = at([tick, y.range[0]]);
+    line([[across, 1.5 * em], [across, bottom]], GRID);
+    text(tick, across, height - 0.7 * em);
+  }
+  for (const tick of ticks(...y.range, Math.max(2.5, height / (3 * em)))) {
+    const [, down] = at([x.range[0], tick]);
+    line([[left, down], [width - em, down]], GRID);
+    text(tick, left - 4, down, { align: "right" });
+  }
+  text(`↑ ${y.name}`, 5, 0.8 * em, { align: "left" });
+  text(`${x.name} →`, width - em, bottom - 0.7 * em, { align: "right" });
+  return at;
 }

@@ -7,11 +7,11 @@ from pathlib import Path
 import torch
 
 from vae import checkpoint
-from vae.config import RUN_MODEL
 from vae.errors import InputError
 from vae.files import printable
 from vae.interface import Model
 from vae.live.subject import Subject
+from vae.live.work import Work
 from vae.report import describe
 from vae.training.run import RUNS, Run
 
@@ -22,6 +22,8 @@ LINES = {
     "mnist-beta": "8 latents at beta 4",
     "fashion": "clothes; learned prior",
     "emoji": "faces in colour; fitted prior",
+    "mnist-conditional": "style apart from digit",
+    "mnist-denoising": "repairs damaged digits",
     "dense": "classic recipe, 64 latents",
     "conv": "classic convolutional recipe",
     "planar": "classic recipe, 2 latents; no flow",
@@ -41,12 +43,36 @@ def names() -> list[str]:
     for path in sorted(Path("checkpoints").glob("*.safetensors")):
         if path.resolve() not in map(Path.resolve, bundled.values()):
             found[printable(f"checkpoints/{path.stem}")] = path
-    known = found | {run_name(path.parent): path for path in sorted(RUNS.glob(f"*/{RUN_MODEL}"))}
+    known = found | {run_name(run.folder): run.model for run in runs() if run.model.exists()}
     return list(shown | known)
 
 
+def opening() -> Work:
+    """Where a visitor starts: at the script's models, if any, which Compare sets beside ours."""
+    if not shown:
+        return Work(DEFAULT)
+    first = next(iter(shown.values()))
+    alike = {"digits": ["mnist", "dense"], "fashion": ["fashion"]}.get(first.model.domain.kind)
+    ours = alike or ["mnist" if first.model.domain.shape[0] == 1 else "emoji"]
+    models = dict.fromkeys(name for name in [*shown, *ours] if name in names())
+    return Work(first.name, controls={"compare.models": list(models)[:4]})
+
+
+def runs() -> list[Run]:
+    """Those in runs/, and those of a sweep there."""
+    folders = sorted([*RUNS.glob("*/"), *RUNS.glob("*/*/")])
+    return [run for run in map(Run, folders) if run.settings.exists() or run.model.exists()]
+
+
 def run_name(folder: Path) -> str:
-    return printable(f"runs/{folder.name}")
+    return printable(folder.as_posix())
+
+
+def source(name: str) -> str:
+    """What the command line calls the model."""
+    if name in shown:
+        raise InputError(f"{name} came from your script, so only that script can train it further.")
+    return name if name in checkpoint.bundled() else str(known[name])
 
 
 def line(name: str) -> str:

@@ -25,8 +25,7 @@ class Guest(Visitor):
     def apply(self, gesture: dict[str, Any]) -> None:
         if gesture["type"] != "sample":
             return super().apply(gesture)
-        subject = self.find(self.work.model)
-        self.set_code(subject, sample.Request.of(self, subject).codes()[gesture["index"]], True)
+        sample.Request.of(self, self.find(self.work.model)).open(self, gesture["index"])
         self.destination = "Explore"
 
 
@@ -39,6 +38,7 @@ def current() -> Guest | None:
 
 def welcome(kept: Any) -> None:
     st.session_state.visitor = me = Guest(catalog.DEFAULT, catalog.get)
+    me.history = [catalog.opening()]
     with suppress(*MALFORMED):
         if kept.get("work"):
             saving.restore(me, kept["work"], kept["pictures"] or {})

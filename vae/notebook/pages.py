@@ -13,6 +13,8 @@ from vae.live.subject import Subject
 from vae.live.visitor import Visitor, example
 from vae.live.wire import Json
 
+AS_DRAWN = "As drawn"
+
 
 @dataclass
 class Tool:
@@ -69,6 +71,16 @@ def interpolate_tools(me: Visitor, subject: Subject) -> list[Tool]:
 
 def any_number() -> int:
     return random.SystemRandom().randrange(MAX_SEED)  # leaves the notebook's own seed alone
+
+
+def class_menu(me: Visitor, subject: Subject) -> list[Tool]:
+    if not subject.model.architecture.conditional:
+        return []
+    choices = [AS_DRAWN, *subject.model.domain.classes]
+    chosen = subject.label or AS_DRAWN
+    return [
+        Tool("Class", lambda name: me.set_controls({"model.class": name}), True, choices, chosen)
+    ]
 
 
 class Page(NamedTuple):

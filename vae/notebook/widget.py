@@ -13,7 +13,7 @@ from vae.live import frames
 from vae.live.subject import Subject
 from vae.live.visitor import Visitor
 from vae.live.wire import Json
-from vae.notebook.pages import PAGES
+from vae.notebook.pages import PAGES, Tool, class_menu
 
 HOST, LIVE = Path(__file__).parent / "web", PACKAGE / "live" / "web"
 
@@ -35,13 +35,17 @@ class Reader(Visitor):
 
     def __init__(self, subject: Subject, page: str) -> None:
         super().__init__(subject.name, lambda name: subject)
-        self.subject, self.page = subject, page
+        self.page = page
+
+    def tools(self) -> list[Tool]:
+        subject = self.subject()
+        return PAGES[self.page].tools(self, subject) + class_menu(self, subject)
 
     def apply(self, gesture: Json) -> None:
         if gesture["type"] == "page" and gesture["page"] in PAGES:
             self.page = gesture["page"]
         elif gesture["type"] == "tool":
-            tools = {tool.name: tool for tool in PAGES[self.page].tools(self, self.subject)}
+            tools = {tool.name: tool for tool in self.tools()}
             tools[gesture["name"]].use(gesture.get("value"))
         else:
             super().apply(gesture)
@@ -60,18 +64,17 @@ class Lab(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         """Shown where widgets are not, as in a saved notebook."""
-        return f"A live view of {self.me.subject.name}. Run this cell in a notebook to see it."
+        return f"A live view of {self.me.work.model}. Run this cell in a notebook to see it."
 
     @torch.inference_mode()
     def page_data(self) -> Json:
-        me, subject = self.me, self.me.subject
-        page = PAGES[me.page]
+        me, subject = self.me, self.me.subject()
         around = {
             "pages": list(PAGES),
             "about": f"{subject.name} · {subject.about}",
-            "tools": [tool.scene() for tool in page.tools(me, subject)],
+            "tools": [tool.scene() for tool in me.tools()],
         }
-        return page.panel(me, subject).data(me) | around
+        return PAGES[me.page].panel(me, subject).data(me) | around
 
     def answer(self, widget: Any, message: Json, buffers: Any) -> None:
         """A finished gesture changes the page. Any other message is a moving hand's."""

@@ -13,7 +13,6 @@ from vae.training.run import Run, Settings
 
 IN_MEMORY = "<data in memory>"
 PLACE_FLAGS = ("dataset", "data_dir", "device", "threads")
-CODE = ("network", "objective")  # may be the user's own, which a run can name but never load
 RECIPE_FLAGS = (
     *("epochs", "steps", "importance_epochs", "batch_size", "learning_rate", "latents"),
     *("likelihood", "objective", "beta", "free_bits", "mmd_weight", "draws", "kl_warmup"),
@@ -25,19 +24,26 @@ FINE_TUNING_RATE = 0.5  # of the preset's, so the first steps do not undo what w
 
 
 def plan(**flags: Any) -> tuple[Run, Settings]:
-    given = {name: value for name, value in flags.items() if value is not None}
-    if "lr" in given:
-        given["learning_rate"] = given.pop("lr")
-    if folder := given.pop("resume", None):
-        code = {kind: given.pop(kind) for kind in CODE if str(given.get(kind)).startswith(OWN)}
-        if given:
+    if folder := flags.pop("resume", None):
+        # A run can name the user's code but never load it, so that alone is given again.
+        code = {kind: name for kind, name in flags.items() if str(name).startswith(OWN)}
+        if any(value is not None for name, value in flags.items() if name not in code):
             raise InputError("--resume takes no other flag: the run remembers its own.")
         run = Run(Path(folder).expanduser())
         settings = run.read_settings()
         for kind, name in code.items():
             require_same_code(kind, name, settings.recipe)
         return run, settings
-    out, start, preset = (given.pop(name, None) for name in ("out", "start_from", "preset"))
+    out, name = flags.pop("out", None), flags.pop("name", None)
+    settings = plan_settings(flags)
+    return Run.new(settings.preset, out, name), settings
+
+
+def plan_settings(flags: dict[str, Any]) -> Settings:
+    given = {name: value for name, value in flags.items() if value is not None}
+    if "lr" in given:
+        given["learning_rate"] = given.pop("lr")
+    start, preset = given.pop("start_from", None), given.pop("preset", None)
     place = {name: given.pop(name) for name in PLACE_FLAGS if name in given}
     for name in ("dataset", "data_dir"):
         if isinstance(place.get(name), PathLike):  # a path, even if it is called mnist
@@ -63,7 +69,7 @@ def plan(**flags: Any) -> tuple[Run, Settings]:
         settings = Settings(preset, PRESETS[preset], **place)
     given = OBJECTIVE_DEFAULTS.get(str(given.get("objective")), {}) | given
     settings.recipe = settings.recipe.override(**given)
-    return Run.new(settings.preset, out and Path(out).expanduser()), settings
+    return settings
 
 
 def require_same_code(kind: str, name: str, recipe: Recipe) -> None:

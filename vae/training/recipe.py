@@ -103,6 +103,11 @@ class Recipe:
             bfloat16=self.bfloat16,
         )
 
+    def own_code(self) -> dict[str, str]:
+        """The names of the user's own network and objective, if there are any."""
+        parts = {"network": self.architecture.network, "objective": self.objective}
+        return {kind: name[len(OWN) :] for kind, name in parts.items() if name.startswith(OWN)}
+
     def describe(self) -> str:
         length = f"{self.steps:,} steps" if self.steps else f"{self.epochs} epochs"
         spec = self.architecture

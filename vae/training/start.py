@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from vae import checkpoint
-from vae.config import NAMED, OWN, code_is_needed
+from vae.config import NAMED, code_is_needed
 from vae.data.datasets import Dataset, load_dataset, save_dataset
 from vae.devices import seeded
 from vae.errors import InputError, require_choice
@@ -32,7 +32,7 @@ from vae.training.suiting import suit
 def require_code(recipe: Recipe) -> None:
     if recipe.architecture.network not in NETWORKS:
         raise code_is_needed("network", recipe.architecture.network)
-    if recipe.objective.startswith(OWN) and recipe.objective not in OBJECTIVES:
+    if "objective" in recipe.own_code() and recipe.objective not in OBJECTIVES:
         raise code_is_needed("objective", recipe.objective)
     require_choice("--objective", recipe.objective, OBJECTIVES)
 
@@ -77,7 +77,7 @@ def begin(run: Run, settings: Settings, data: Dataset) -> Settings:
 
 def rehearse(recipe: Recipe, data: Dataset) -> None:
     """One pass through the user's code, so that a slip in it does not use up the run's folder."""
-    if recipe.architecture.network.startswith(OWN) or recipe.objective.startswith(OWN):
+    if recipe.own_code():
         with seeded(0):
             model, batch = new_model(recipe, data.domain, data.train.images), data.train[:5]
             Scorer(recipe, len(data.train))(model.given(batch.labels), to_pixels(batch.images))

@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import handwriting, interfaces, live, load, objectives, quality, training
+from benchmarks import handwriting, interfaces, live, load, notebook, objectives, quality, training
 from benchmarks.report import OUTPUT
 
 BENCHMARKS = {
     "interfaces": interfaces.run,
     "live": live.run,
     "load": load.run,
+    "notebook": notebook.run,
     "training": training.run,
     "objectives": objectives.run,
     "quality": quality.run,

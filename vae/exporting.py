@@ -164,7 +164,7 @@ def preparation(domain: Domain) -> list[str]:
     framing = {
         "digits": "A white digit on black, as in MNIST: scaled to fit 20x20, with its centre of "
         "mass in the middle of 28x28, and then resized to the size above.",
-        "fashion": "One light garment on black, centred and filling the frame, as in Fashion-MNIST.",
+        "fashion": "One light garment on black, filling the frame, as in Fashion-MNIST.",
         "custom": "Crop the middle of the picture to those proportions, and resize it.",
     }
     steps.append(framing[domain.kind])

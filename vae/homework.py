@@ -89,7 +89,7 @@ def check_reparameterise(reparameterise: Formula) -> None:
         require(not torch.allclose(z.std(0), spread, rtol=0.05), hint)
     require(
         torch.allclose(z.std(0), (log_var[0] / 2).exp(), rtol=0.05),
-        f"z has the wrong spread. At a log_var of -2 its std should be 0.37, not {z[:, 0].std():.2f}.",
+        f"z has the wrong spread. At log_var -2 its std is 0.37, not {z[:, 0].std():.2f}.",
     )
     require(
         depends(z, mean) and depends(z, log_var),

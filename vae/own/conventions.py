@@ -42,9 +42,13 @@ def score_with(encoder: Encoder, decoder: Decoder, x: Tensor, **changes: object)
     """The best PSNR of any reading of the output, were the encoder's conventions different."""
     before = {name: getattr(encoder, name) for name in changes}
     vars(encoder).update(changes)
-    output = raw_copy(encoder, decoder, x)
-    score = psnr(x, as_logits(output, output_scale(output, x, encoder.scale)).sigmoid())
-    vars(encoder).update(before)
+    try:
+        output = raw_copy(encoder, decoder, x)
+        score = psnr(x, as_logits(output, output_scale(output, x, encoder.scale)).sigmoid())
+    except (ValueError, RuntimeError, AssertionError):  # their code may refuse such values
+        return -torch.inf
+    finally:
+        vars(encoder).update(before)
     return score if output.isfinite().all() else -torch.inf
 
 

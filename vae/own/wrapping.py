@@ -130,7 +130,7 @@ def assemble(
     encoder: Encoder, decoder: Decoder, data: Dataset, x: Tensor, likelihood: Any
 ) -> Model:
     variational = encoder.spread_at is not None
-    usual = ("bernoulli" if is_ink(x) or data.by_position else "gaussian", "squared-error")
+    usual: Any = ("bernoulli" if is_ink(x) or data.by_position else "gaussian", "squared-error")
     spec = Architecture(
         "wrapped",
         (),

@@ -22,15 +22,16 @@ VARIANTS: list[dict[str, Any]] = [
     {"beta": 4},
     {"free_bits": 0.5},
     {"objective": "iwae", "draws": 5},
-    {"objective": "iwae", "draws": 20},
+    {"objective": "iwae", "draws": 25},
     {"objective": "tc", "beta": 4},
-    {"objective": "mmd"},
+    {"beta": 0.1},
     {"objective": "mmd", "beta": 0.1},
 ]
 
 
 def run(data_dir: Path) -> None:
     test = load_dataset("mnist", data_dir).test.images
+    test = test[torch.randperm(len(test), generator=torch.Generator().manual_seed(0))]
     for flags in VARIANTS:
         with tempfile.TemporaryDirectory() as out, redirect_stdout(io.StringIO()):
             model = vae.train("mnist", data_dir=data_dir, out=out, **SHARED, **flags)
@@ -38,7 +39,8 @@ def run(data_dir: Path) -> None:
         with measuring(model):
             step = model(to_pixels(test[:1000], "dynamic"))
             tied = total_correlation(step, pictures=58_000).mean()
-            distance = squared_mmd(step.z, torch.randn_like(step.z))
+            z = model(to_pixels(test[:5000], "dynamic")).z
+            distance = squared_mmd(z, torch.randn_like(z))
         parts = terms(figures)
         show(
             " ".join(f"--{name.replace('_', '-')} {value}" for name, value in flags.items()),

@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 import torch
+from torch.distributions import MultivariateNormal
 
 import vae
 from vae.analysis import traits
 from vae.analysis.anomaly import anomaly_scores, percentile
 from vae.app import catalog
+from vae.config import FEWEST_DESCRIBED
 from vae.data.datasets import load_dataset
-from vae.models.mixture import Mixture
+from vae.training.clusters import fit_mixture
 
 
 @pytest.mark.parametrize("trait", range(3), ids=traits.NAMES)
@@ -63,8 +65,53 @@ def test_inactive_latents_rank_last():
     assert ranked == sorted(ranked, reverse=True) and set(ranked) == {True, False}
 
 
-def test_the_mixture_does_not_keep_a_lone_pictures_code():
-    generator = torch.Generator().manual_seed(0)
-    codes, mixture = torch.randn(300, 8, generator=generator), Mixture(8, 2)
-    mixture.fit(codes, (torch.arange(300) == 0).long(), generator)
-    assert torch.cdist(mixture.mean.flatten(0, 1), codes).min() > 0.5
+def test_no_gaussian_describes_a_handful_of_pictures_or_copies_of_one():
+    torch.manual_seed(0)
+    codes, labels = torch.randn(300, 32), torch.zeros(300, dtype=torch.long)
+    codes[20:60], labels[0], labels[1:8], labels[20:60] = codes[20], 1, 2, 3
+    mixture = fit_mixture(codes, torch.zeros_like(codes), labels, classes=4, size=10)
+    assert set(mixture.label.tolist()) == {-1, 0}
+    assert (mixture.weight * 261).round().min() >= FEWEST_DESCRIBED
+    for mean, axes in zip(mixture.mean, mixture.axes, strict=True):
+        offsets = codes - mean
+        assert (offsets - offsets @ axes.T @ axes).norm(dim=1).min() > 0.5
+
+
+def test_the_mixture_is_a_density_that_its_samples_follow_with_no_narrowing():
+    torch.manual_seed(0)
+    codes = torch.randn(60, 6) @ torch.randn(6, 6) + 8 * torch.randint(2, (60, 1))
+    mixture = fit_mixture(codes, torch.zeros_like(codes), torch.zeros(60).long(), 1, size=12)
+    parts = [
+        MultivariateNormal(mean, rest * torch.eye(6) + axes.T @ ((variance - rest)[:, None] * axes))
+        for mean, axes, variance, rest in zip(
+            mixture.mean, mixture.axes, mixture.variance, mixture.rest, strict=True
+        )
+    ]
+    exact = (torch.stack([p.log_prob(codes) for p in parts], 1) + mixture.weight.log()).logsumexp(1)
+    torch.testing.assert_close(mixture.log_prob(codes), exact, atol=0.02, rtol=0)
+    z = mixture.sample(50_000, torch.Generator().manual_seed(0))
+    torch.testing.assert_close(z.var(0), codes.var(0, correction=0), rtol=0.1, atol=0)
+
+
+def test_a_collapsed_model_is_a_dot_inside_the_prior():
+    plane = catalog.get("small-beta-64").map
+    assert plane.bounds.abs().min() >= 3 and plane.points.abs().max() < 0.3
+
+
+@pytest.mark.parametrize("name", ["mnist", "planar", "conv"])
+def test_continental_digits_are_read_and_an_l_is_no_digit(name):
+    model = vae.load(name)
+    written = {
+        1: [[(0, 5), (4, 0), (3.6, 10)]],
+        7: [[(0, 0), (6, 0), (2.5, 10)], [(1.5, 5), (6.5, 5)]],
+        9: [
+            [(6, 1), (3, 0), (1, 1.5), (1, 3.5), (3, 4.6), (6, 3), (6, 1), (6, 7), (4, 10), (1, 9)]
+        ],
+    }
+    x = torch.cat([model.prepare_strokes(strokes) for strokes in written.values()])
+    assert model.classify(x).argmax(1).tolist() == list(written)
+    assert model.unusual(model.prepare_strokes([[(0, 0), (0, 10), (6.5, 10)]])) >= 99
+
+
+def test_few_real_digits_are_called_unusual(model, sample):
+    assert (model.unusual(sample.test.images / 255) >= 99).float().mean() <= 0.02

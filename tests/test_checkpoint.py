@@ -23,7 +23,7 @@ def test_round_trip_keeps_everything(name, tmp_path):
 
 
 def test_bundled_models_stay_small():
-    assert sum(path.stat().st_size for path in checkpoint.bundled().values()) < 35e6
+    assert sum(path.stat().st_size for path in checkpoint.bundled().values()) < 45e6
 
 
 def edited(path, **changes):
@@ -41,6 +41,7 @@ def edited(path, **changes):
         (lambda path: b"PK\x03\x04 a pickled model", "not a safetensors file"),
         (lambda path: safetensors.torch.save({"w": torch.ones(1)}), "not a VAE Lab checkpoint"),
         (lambda path: edited(path, format=3), "newer format 3"),
+        (lambda path: edited(path, record={"test": {"images": "![](x)"}}), "damaged"),
         (lambda path: edited(path, domain={"shape": [3, 8, 8]}), "damaged"),
     ],
 )

@@ -15,7 +15,7 @@ def test_evaluate_states_its_protocol_as_a_table_or_json(command):
 
 
 def test_evaluate_finds_the_data_of_a_run_but_not_of_a_lone_checkpoint(command, shapes):
-    command("train", "--dataset", shapes, "--out=run")
+    command("train", "--dataset", shapes, "--steps=60", "--out=run")
     assert "5 images" in command("evaluate", "run", "--draws=3")[1]
     shutil.copy("run/model.safetensors", "shared.safetensors")
     assert "--dataset" in command("evaluate", "shared.safetensors")[2]

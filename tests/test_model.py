@@ -28,9 +28,10 @@ def test_every_preset_fits_any_picture_size(preset, channels, height, width):
 def test_public_interface_of_each_bundled_model(name, seven):
     model = vae.load(name)
     x, other = model.prepare(seven), model.prepare_strokes([[(0, 0), (1, 9)]])
+    model = model.given("7")  # only a conditional model cares
     mean, log_var = model.encode(x)
     assert mean.shape == (1, model.latents) and model.prior.log_prob(mean).shape == (1,)
-    assert (log_var is None) == (name == "autoencoder")
+    assert (log_var is None) == name.endswith("autoencoder")
     assert torch.equal(model.reconstruct(x), model.decode(mean))
     path = model.interpolate(x, other, steps=5)
     torch.testing.assert_close(
@@ -43,6 +44,9 @@ def test_public_interface_of_each_bundled_model(name, seven):
     assert samples.shape == (8, *model.domain.shape) and 0 <= samples.min() < samples.max() <= 1
     assert torch.equal(samples, model.sample(8, seed=3))
     assert not torch.equal(samples, model.sample(8, seed=4))
+    for source in ("fitted", "prior", "normal"):  # more samples leave the first as they were
+        few, many = (model.sample_codes(count, 3, source=source) for count in (5, 37))
+        torch.testing.assert_close(few, many[:5], atol=1e-3, rtol=0)
 
 
 def test_grey_digits_come_back_cleanly(model, digits):
@@ -51,8 +55,8 @@ def test_grey_digits_come_back_cleanly(model, digits):
 
 def test_samples_of_a_chosen_digit_look_like_it(model):
     for digit in range(10):
-        codes = model.encode(model.sample(20, seed=0, label=digit))[0]
-        assert (model.mixture.log_joint(codes).argmax(1) == digit).float().mean() >= 0.9
+        read = model.classify(model.sample(50, seed=0, label=digit)).argmax(1)
+        assert (read == digit).float().mean() >= 0.9
 
 
 @pytest.mark.parametrize(

@@ -94,11 +94,14 @@ JSON = st.recursive(
     ),
     max_leaves=8,
 )
-GOOD = {"z": [0, 0], "strokes": [[0, 0, 1, 1]], "random": True, "seed": 1}
+GOOD = {"z": [0, 0], "strokes": [[0, 0, 1, 1]], "draw": 1}
+GOOD |= {"noise": [0, 0], "step": 1, "rubbed": [0, 0], "text": "1", "frame": -1, "mean": None}
 
 
 @given(
-    st.sampled_from(list(frames.VIEWS)), st.sampled_from([*GOOD, "moves", "model", "view"]), JSON
+    st.sampled_from(list(frames.VIEWS)),
+    st.sampled_from([*GOOD, "moves", "model", "view", "class", "std"]),
+    JSON,
 )
 def test_any_value_gets_valid_json_back_and_spoils_no_neighbour(view, key, value):
     odd = json.dumps({"input": GOOD, "views": [{"view": view, "model": "planar", key: value}]})

@@ -41,18 +41,18 @@ def test_default_run_learns_and_writes_everything(command, tmp_path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_trains_on_a_colour_folder_and_leaks_no_path(command, shapes, preset):
-    flags = ("--preset", preset, "--dataset", shapes, "--size=18x26", "--latents=2", "--epochs=2")
+    flags = ("--preset", preset, "--dataset", shapes, "--size=18x26", "--latents=2", "--steps=150")
     assert command("train", *flags, "--out=run")[0] == 0
     assert vae.load("run").sample(2, label="=discs").shape == (2, 3, 18, 26)
     assert Path("run/plane.png").exists()
     assert shapes.name.encode() not in Path("run/model.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize("preset", ["quick", "best", "conv"])
+@pytest.mark.parametrize("preset", ["quick", "best", "pictures"])
 def test_after_a_full_disk_resuming_ends_bit_identical(command, tiny, preset, monkeypatch):
-    flags = (*tiny, "--preset", preset, "--epochs=2", "--kl-warmup=1.5", "--size=12")
+    flags = (*tiny, "--preset", preset, "--epochs=2", "--kl-warmup=1.5", "--batch-size=8")
     flags += ("--importance-epochs=1",)
-    command(*flags, "--out=whole")
+    assert command(*flags, "--out=whole")[0] == 0
     replace = Path.replace
 
     def full_at_second_state(draft, target):
@@ -65,9 +65,8 @@ def test_after_a_full_disk_resuming_ends_bit_identical(command, tiny, preset, mo
         status, _, errors = command(*flags, "--out=parts")
     assert status == 2 and "No space" in errors and "--resume parts" in errors
     assert command("train", "--resume=parts")[0] == 0
-    assert (
-        Path("parts/model.safetensors").read_bytes() == Path("whole/model.safetensors").read_bytes()
-    )
+    for name in ("model.safetensors", "latents.gif"):
+        assert Path("parts", name).read_bytes() == Path("whole", name).read_bytes()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
@@ -103,14 +102,14 @@ def test_collapse_is_said_in_plain_words(command, tiny):
     assert "posterior has collapsed" in command(*tiny, "--beta=1000", "--epochs=20")[1]
 
 
-def test_a_run_is_never_overwritten_or_resumed_on_other_data(command, tmp_path):
-    np.save("own.npy", np.zeros((20, 8, 8)))
-    flags = ("train", "--dataset=own.npy", "--out=run")
+def test_a_run_is_never_overwritten_or_resumed_on_other_data(command, sample):
+    np.save("own.npy", sample.train.images[:200].numpy())
+    flags = ("train", "--dataset=own.npy", "--preset=quick", "--steps=100", "--out=run")
     assert command(*flags)[0] == 0
     assert "already exists" in command(*flags)[2]
     assert "already finished" in command("train", "--resume=run")[2]
     Path("run/model.safetensors").unlink()
-    np.save("own.npy", np.ones((20, 8, 8)))
+    np.save("own.npy", sample.train.images[1:201].numpy())
     assert "changed" in command("train", "--resume=run")[2]
 
 
@@ -130,6 +129,14 @@ def test_a_run_is_never_overwritten_or_resumed_on_other_data(command, tmp_path):
         "--resume=run --epochs=3",
         "--preset=autoencoder --beta=2",
         "--importance-epochs=1 --beta=2",
+        "--likelihood=squared-error",
+        "--objective=tc --draws=3",
+        "--objective=iwae --free-bits=1",
+        "--epochs=2 --steps=5",
+        "--start-from=mnist --latents=3",
+        "--start-from=nowhere",
+        "--beta 1 nan",
+        "--name=a --out=b",
     ],
 )
 def test_a_bad_flag_fails_in_one_line_before_any_work(command, flags, tmp_path):

@@ -1,5 +1,6 @@
 """What a person does and sees, for the browser tests."""
 
+import re
 import time
 
 import numpy as np
@@ -59,7 +60,7 @@ def pen(target, path):
 
 
 def click(page, name):
-    page.get_by_role("button", name=name).first.click()
+    page.get_by_role("button", name=re.compile(name)).first.click()
     settle(page)
 
 

@@ -24,7 +24,7 @@ SEEN = "What the model sees"
 def test_it_opens_on_an_example_and_follows_the_pen_before_it_lifts(server, open_page):
     page = open_page(server.url)
     expect(page.get_by_text("Looks like 3")).to_be_visible()
-    expect(page.get_by_label("Reconstruction")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_label("Reconstruction", exact=True)).to_be_in_viewport(ratio=1)
     changes(page, "Reconstruction", lambda: draw(page, SEVEN, lift=False))
     expect(page.get_by_text("Looks like 7")).to_be_visible()
     expect(page.get_by_text("KL cost")).to_be_visible()
@@ -127,8 +127,8 @@ def test_the_camera_feeds_the_model(server, open_page):
 def test_image_and_code_downloads(server, open_page):
     page = open_page(server.url)
     expect(page.get_by_text("Looks like 3")).to_be_visible()
-    with Image.open(download(page, page.get_by_title("Save as PNG").last)) as image:
+    with Image.open(download(page, page.get_by_title("Save as PNG").nth(3))) as image:
         saved = np.array(image.convert("L").resize((28, 28), Image.NEAREST), int).ravel()
     assert looks_the_same(saved, pixels(page, "Reconstruction"))
     table = download(page, page.get_by_role("button", name="Code as CSV")).read_text().splitlines()
-    assert table[0] == "latent,mean,std" and len(table) == 33
+    assert table[0].startswith("latent,mean,std,") and len(table) == 33

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness import ROOT, drag, free_port, listening, serve, settle, visit
+from benchmarks.harness import ROOT, choose, drag, free_port, listening, serve, settle, visit
 from tests.browser.conftest import unavailable
 from tests.browser.gestures import ONE, SEVEN, changes, click, download, draw
 
@@ -63,10 +63,17 @@ def test_the_whole_flow_under_a_prefix(open_page, seven, tmp_path, blocked):
         visit(page, "Interpolate")
         gesture("Through latent space", page.get_by_role("slider"), sweep)
         page.goto(f"{url}compare")
-        gesture("Output of mnist", page.get_by_label("Drawing canvas"), SEVEN)
+        gesture("Output of small-16", page.get_by_label("Drawing canvas"), SEVEN)
         visit(page, "Sample")
         page.get_by_label("Explore sample 1", exact=True).click()
         expect(page.get_by_label("Decoded image")).to_be_visible()
+        page.goto(f"{url}learn?lesson=pass")
+        gesture("Decoded image", page.get_by_label("Noise. Drag"), ONE)
+        page.get_by_text("Playground").click()
+        gesture("Decoded across the plane", page.get_by_role("slider", name="Recording"), sweep)
+        expect(page.get_by_role("slider", name="Beta")).to_have_count(0)
+        click(page, "Play$")
+        expect(page.get_by_text("No live connection")).to_have_count(int(blocked))
         visit(page, "Train")
         expect(page.get_by_text("only for a browser on the machine")).to_be_visible()
         expect(page.get_by_role("button", name="Start training")).to_have_count(0)
@@ -83,7 +90,9 @@ def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
     sockets = []
     with serve(tmp_path) as server:
         page = open_page(server.url)
-        draw(page, SEVEN)
+        choose(page, "Model", "dense")
+        draw(page, SEVEN[:3])
+    drag(page.get_by_label("Drawing canvas"), SEVEN[2:])  # while the server is down
     page.on(
         "websocket", lambda socket: socket.on("framesent", lambda _: sockets.append(socket.url))
     )
@@ -92,6 +101,8 @@ def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
         page.wait_for_timeout(3000)  # the live socket's longest pause between tries
         settle(page)
         expect(page.get_by_text("Looks like 7")).to_be_visible()
+        expect(page.get_by_text("64 numbers")).to_be_visible()
+        changes(page, "Reconstruction", lambda: click(page, "Undo"))
         changes(page, "Reconstruction", lambda: draw(page, ONE, lift=False))
         assert server.socket_url in sockets
 

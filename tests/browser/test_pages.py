@@ -1,9 +1,11 @@
 import shutil
 
 import pytest
+import torch
 from PIL import Image
 from playwright.sync_api import expect
 
+import vae
 from benchmarks.harness import choose, drag, settle, visit
 from tests.browser.gestures import (
     SEVEN,
@@ -17,6 +19,8 @@ from tests.browser.gestures import (
     touch,
 )
 from vae import checkpoint
+from vae.live import wire
+from vae.live.visitor import opening_strokes
 
 DECODED = "Decoded image"
 SWEEP = [(0.5, 0.5), (0.7, 0.5), (0.97, 0.5)]
@@ -67,16 +71,18 @@ def test_inactive_latents_are_folded_away_and_explained(server, open_page):
 
 
 def test_a_link_restores_the_code_and_a_mangled_one_gives_notice(server, open_page):
-    page = open_page(f"{server.url}/explore?model=mnist-beta&seed=5")
+    page = open_page(f"{server.url}/explore?model=mnist-beta")
     changes(page, DECODED, lambda: drag(latent(page), SWEEP))
     settle(page)
     click(page, "Link")
     link = page.locator("code").inner_text()
     other = open_page(link)
     eventually(other, lambda: looks_the_same(pixels(other, DECODED), pixels(page, DECODED)))
-    visit(other, "Sample")
-    expect(other.get_by_label("Seed", exact=True)).to_have_value("5")
-    mangled = open_page(link.rpartition("_")[0])
+    changes(other, DECODED, lambda: click(other, "Reset"))
+    newer = pixels(other, DECODED)
+    other.reload()  # the link is not followed a second time
+    eventually(other, lambda: looks_the_same(pixels(other, DECODED), newer))
+    mangled = open_page(link[:-3])
     expect(mangled.get_by_text("link is damaged")).to_be_visible()
     expect(mangled.get_by_label(DECODED)).to_be_visible()
 
@@ -106,24 +112,47 @@ def test_samples_follow_the_seed_and_open_in_explore(server, open_page, model):
         seed.press("Enter")
         check("src", first)
     page.get_by_label("Explore sample 10", exact=True).click()
-    expected = 255 * model.sample(32, seed=0)[9].flatten().numpy()
+    expected = 255 * model.sample(32, seed=0, source="prior")[9].flatten().numpy()
     eventually(page, lambda: looks_the_same(pixels(page, DECODED), expected))
 
 
 def test_compare_is_live_and_keeps_protocols_apart(server, open_page):
     page = open_page(f"{server.url}/compare")
-    changes(page, "Output of conv", lambda: draw(page, SEVEN, lift=False))
+    changes(page, "Output of small-16", lambda: draw(page, SEVEN, lift=False))
     page.mouse.up()
-    expect(page.get_by_role("table")).to_have_count(3)
     page.get_by_text("Low or high beta").click()
-    expect(page.get_by_label("Output of mnist-beta")).to_be_visible()
+    expect(page.get_by_label("Output of small-16-beta-4")).to_be_visible()
     expect(page.get_by_role("table")).to_have_count(1)
+    choose(page, "Models", "mnist")
+    expect(page.get_by_role("table")).to_have_count(2)
+    expect(page.get_by_text("KL against the learned prior")).to_be_visible()
+
+
+def test_every_model_on_compare_gets_the_input_that_is_shown(server, open_page):
+    page = open_page(f"{server.url}/compare")
+    choose(page, "Models", "fashion")
+    page.keyboard.press("Escape")
+    fashion, x = (
+        vae.load("fashion"),
+        vae.load("fashion").prepare_strokes(wire.strokes(opening_strokes())),
+    )
+    expected = 255 * fashion.reconstruct(x).flatten().numpy()
+    eventually(page, lambda: looks_the_same(pixels(page, "Output of fashion"), expected))
+
+
+def test_a_conditional_model_follows_its_class_picker(server, open_page):
+    page = open_page(f"{server.url}/?model=mnist-conditional")
+    as_eight = changes(page, "Reconstruction", lambda: choose(page, "Class", "As 8"))
+    image = torch.tensor(as_eight / 255).view(1, 1, 28, 28)
+    assert vae.load("mnist").classify(image).argmax() == 8
+    visit(page, "Explore")
+    eventually(page, lambda: looks_the_same(pixels(page, DECODED), as_eight))
 
 
 @pytest.fixture
 def own_models(server, command, shapes):
     """A colour run, and a shared checkpoint with one latent and no pictures beside it."""
-    flags = ("train", "--dataset", shapes, "--size=16x24")
+    flags = ("train", "--dataset", shapes, "--size=16x24", "--steps=100")
     command(*flags, "--out", server.folder / "runs" / "<b>*colour*")
     command(*flags, "--latents=1", "--out=lone")
     (server.folder / "checkpoints").mkdir()
@@ -134,7 +163,8 @@ def own_models(server, command, shapes):
 def test_every_model_works_on_every_page(server, open_page, own_models):
     page = open_page(server.url)
     outputs = {"Explore": DECODED, "Interpolate": "Through latent space", "Draw": "Reconstruction"}
-    for name in [*own_models, *checkpoint.bundled()]:
+    twins = ("small-beta-1", "small-beta-4", "small-beta-8", "small-16-beta", "mnist-beta")
+    for name in [*own_models, *(n for n in checkpoint.bundled() if not n.startswith(twins))]:
         choose(page, "Model", name)
         settle(page)
         visit(page, "Sample")
@@ -144,8 +174,8 @@ def test_every_model_works_on_every_page(server, open_page, own_models):
             eventually(page, lambda output=output: pixels(page, output).any())
             expect(page.get_by_test_id("stAlert")).to_have_count(0)
     visit(page, "Compare")
-    page.get_by_text("2 latents or many").click()
-    expect(page.get_by_label("Output of mnist-2d")).to_be_visible()
+    page.get_by_text("2 latents or 16").click()
+    expect(page.get_by_label("Output of small-beta-1")).to_be_visible()
     choose(page, "Models", own_models[0])
     page.keyboard.press("Escape")
     expect(page.get_by_role("cell", name=own_models[0])).to_be_visible()
@@ -160,7 +190,7 @@ def test_pages_fit_a_phone_and_answer_to_touch(server, open_page, path):
         "": ("Drawing canvas", "Reconstruction"),
         "explore": ("Map of codes", DECODED),
         "interpolate": ("Position", "Pixel cross-fade"),
-        "compare": ("Drawing canvas", "Output of mnist"),
+        "compare": ("Drawing canvas", "Output of small-16"),
     }.get(path, (None, None))
     if target:
         changes(page, output, lambda: touch(page.get_by_label(target), SWEEP))

@@ -1,39 +1,109 @@
 import re
+import shutil
+import subprocess
+import sys
 
+import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import vae
-from benchmarks.harness import choose, serve, settle
+from benchmarks.harness import ROOT, choose, drag, serve, settle, visit
 from tests.browser.gestures import SEVEN, changes, click, download, draw
 
-
-def test_train_refresh_stop_resume_download_and_draw(open_page, tmp_path):
-    with serve(tmp_path) as server:
-        page = open_page(f"{server.url}/train")
-        for label, value in (("Latents", "6"), ("Epochs", "30")):
-            page.get_by_label(label, exact=True).fill(value)
-            page.keyboard.press("Enter")
-            expect(page.locator("code").first).to_contain_text(f"--{label.lower()}={value}")
-        click(page, "Start training")
-        expect(page.get_by_text("after epoch")).to_be_visible(timeout=60_000)
-        page.reload()
-        expect(page.get_by_text(re.compile(r"\d+%, about"))).to_be_visible()
-        expect(page.get_by_role("button", name="Start training")).to_be_disabled()
-        click(page, "Stop")
-        click(page, "Resume")
-        expect(page.get_by_text("Finished.")).to_be_visible(timeout=120_000)
-        expect(page.get_by_test_id("stVegaLiteChart")).to_be_visible()
-        assert vae.load(download(page, page.get_by_role("button", name="Checkpoint"))).latents == 6
-        click(page, "Draw with this model")
-        expect(page.get_by_text("6 numbers")).to_be_visible()
-        changes(page, "Reconstruction", lambda: draw(page, SEVEN))
+LONG = {"timeout": 120_000}
 
 
-def test_a_wrong_folder_gets_the_trainers_message(server, open_page):
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """Its own, since these tests fill runs/. A vae.py lies in its working folder."""
+    folder = tmp_path_factory.mktemp("training")
+    with serve(folder) as running:
+        (folder / "vae.py").write_text("raise SystemExit(0)")
+        yield running
+
+
+def fill(page, **fields):
+    for label, value in fields.items():
+        page.get_by_label(label).first.fill(value)
+        page.keyboard.press("Enter")
+        settle(page)
+
+
+def test_train_refresh_stop_resume_download_and_draw(server, open_page):
+    page = open_page(f"{server.url}/train")
+    fill(page, Latents="6", Epochs="60", Name="*my* run")
+    visit(page, "Draw")
+    visit(page, "Train")
+    expect(page.locator("code").first).to_contain_text("--latents=6 --epochs=60")
+    click(page, "Start training")
+    expect(page.get_by_text("after epoch")).to_be_visible(**LONG)
+    expect(page.get_by_label("Latent space during training")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text(re.compile(r"\d+%, about"))).to_be_visible()
+    expect(page.get_by_role("button", name="Start training")).to_be_disabled()
+    click(page, "Stop")
+    expect(page.get_by_role("cell", name="stopped")).to_be_visible()
+    click(page, "Resume")
+    expect(page.get_by_text("Finished. The model learned")).to_be_visible(**LONG)
+    expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(6)
+    scrubber = page.get_by_role("slider", name="Step")
+    changes(page, "Latent space during training", lambda: drag(scrubber, [(0.9, 0.5), (0.1, 0.5)]))
+    assert vae.load(download(page, page.get_by_role("button", name="Checkpoint"))).latents == 6
+    click(page, "Draw with this model")
+    expect(page.get_by_text("6 numbers")).to_be_visible()
+    changes(page, "Reconstruction", lambda: draw(page, SEVEN))
+
+
+@pytest.mark.parametrize("path", ["no *such*; place", "~Pictures/cats"])
+def test_a_wrong_folder_gets_the_trainers_message(server, open_page, path):
     page = open_page(f"{server.url}/train")
     choose(page, "Data", "My own pictures")
-    page.get_by_label("Folder of pictures").fill("no *such*; place")
-    page.keyboard.press("Enter")
-    settle(page)
+    fill(page, Folder=f"'{path}'")
     click(page, "Start training")
-    expect(page.get_by_text("There is no folder or file no *such*; place")).to_be_visible()
+    expect(page.get_by_text(f"There is no folder or file {path}")).to_be_visible(**LONG)
+
+
+def test_own_mnist_folder_skipped_files_a_failure_and_comparable_runs(server, open_page, sample):
+    (folder := server.folder / "mnist").mkdir()
+    for i, image in enumerate(sample.train.images[:200, 0]):
+        Image.fromarray(image.numpy()).save(folder / f"{i}.png")
+        (folder / f"cut-{i % 60}.png").write_text("cut")
+    page = open_page(f"{server.url}/train")
+    choose(page, "Data", "My own pictures")
+    choose(page, "Preset", "small")
+    fill(page, Folder="mnist")
+    for name in ("first", "second"):
+        fill(page, Name=name)
+        click(page, "Start training")
+        expect(
+            page.get_by_role("row", name=re.compile(f"{name} mnist .* finished learned"))
+        ).to_be_visible(**LONG)
+        expect(page.get_by_text("Skipped 60")).to_be_visible()
+    page.get_by_text("More settings").click()
+    fill(page, **{"Name": "wild", "Learning rate": "50"})
+    click(page, "Start training")
+    expect(page.get_by_text("Learning rate well below 50")).to_be_visible(**LONG)
+    expect(page.get_by_text("Finished")).to_have_count(0)
+    for name in ("first", "second"):
+        choose(page, "Runs to show", name)
+        page.keyboard.press("Escape")
+        settle(page)
+    click(page, "Open on Compare")
+    expect(page.get_by_label("Output of runs/second")).to_be_visible()
+    expect(page.get_by_role("table")).to_have_count(1)
+
+
+def test_a_run_in_a_terminal_is_seen_as_it_is(server, open_page):
+    page, run = open_page(f"{server.url}/train"), server.folder / "runs" / "terminal"
+    flags = ["--dataset=mnist-sample", "--epochs=5000", "--threads=1", f"--out={run}"]
+    process = subprocess.Popen([sys.executable, ROOT / "scripts" / "train.py", *flags])
+    try:
+        expect(page.get_by_text("Another process is training")).to_be_visible(**LONG)
+        expect(page.get_by_role("button", name="Resume")).to_have_count(0)
+    finally:
+        process.kill()
+        process.wait()
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    shutil.rmtree(run)
+    expect(page.get_by_role("cell", name="terminal")).to_have_count(0)

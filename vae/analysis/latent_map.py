@@ -26,7 +26,7 @@ class LatentMap:
         low, high = points.quantile(torch.tensor([0.01, 0.99]), dim=0)
         # A square that always holds the prior, so codes that collapsed into a dot look like one.
         margin = 0.08 * (high - low)
-        low, high = (low - margin).clamp(max=-3), (high + margin).clamp(min=3)
+        low, high = (low - margin).clamp(max=-3.3), (high + margin).clamp(min=3.3)
         middle, half = (low + high) / 2, (high - low).max() / 2
         return cls(codes, projection, points, torch.stack([middle - half, middle + half]))
 

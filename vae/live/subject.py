@@ -1,6 +1,5 @@
 """A model with what the live pages work out about it."""
 
-import weakref
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,6 +30,10 @@ class Examples:
     images: Tensor  # bytes
     labels: Tensor
     real: bool = True  # a checkpoint holds no pictures; on its own, it offers its samples
+
+    @property
+    def title(self) -> str:
+        return "Example" if self.real else "One of its samples"
 
 
 @dataclass(eq=False)
@@ -128,7 +131,7 @@ def per_subject(work: Callable[..., T]) -> Callable[..., T]:
     @wraps(work)
     def remembered(subject: Subject, *arguments: Any) -> T:
         if work not in subject.caches:
-            subject.caches[work] = lru_cache(16)(partial(work, weakref.proxy(subject)))
+            subject.caches[work] = lru_cache(16)(partial(work, subject))
         return subject.caches[work](*arguments)
 
     return remembered

@@ -36,7 +36,8 @@ def opening_strokes() -> tuple[Stroke, ...]:
 
 
 def example(subject: Subject, number: int) -> Drawing:
-    return Drawing(picture=Picture.of(sheets.grid(subject.example(number))), clean=False)
+    picture = Picture.of(sheets.grid(subject.example(number)))
+    return Drawing(None, picture, False, subject.examples.title)
 
 
 class Visitor:

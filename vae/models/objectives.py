@@ -95,7 +95,9 @@ def squared_mmd(a: Tensor, b: Tensor) -> Tensor:
     """Maximum mean discrepancy of two samples (N, D), unbiased; kernel exp(-|u - v|^2 / 2D)."""
 
     def kernel(u: Tensor, v: Tensor) -> Tensor:
-        return (-(u[:, None] - v).square().mean(2) / 2).exp()
+        distance = u.square().sum(1, keepdim=True) - 2 * u @ v.T + v.square().sum(1)
+        return (-distance / (2 * u.shape[1])).exp()
 
-    pairs = kernel(a, a) + kernel(b, b) - 2 * kernel(a, b)
+    with torch.autocast(a.device.type, enabled=False):  # it is a small difference of large sums
+        pairs = kernel(a, a) + kernel(b, b) - 2 * kernel(a, b)
     return (pairs.sum() - pairs.diagonal().sum()) / max(len(a) * (len(a) - 1), 1)

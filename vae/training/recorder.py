@@ -88,7 +88,7 @@ class Recorder:
         # Most happens early, so the frames are closest there.
         self.marks = {round(steps * (i / (frames - 1)) ** 2.5) for i in range(frames)}
         affordable = int(SHARE * sum(stretch.pictures for stretch in stretches) / frames)
-        shown = data[: min(MOST_DOTS, max(100, affordable))]
+        shown = data[: min(MOST_DOTS, max(200, affordable))]
         self.path, self.model, self.x = path, model, to_pixels(shown.images)
         self.film, self.step, self.written = Film([], [], shown.labels.cpu()), done, 0.0
         if done and path.exists():  # frames after the last save will be made again

@@ -88,7 +88,9 @@ def details(me: Guest, chosen: dict[str, Run], states: dict[Run, str]) -> None:
         headline(me, run, states[run])
     # A run that is deleted or half written is noticed at the next refresh.
     with suppress(OSError, ValueError, KeyError):
-        found(run)
+        notes = run.found.read_text(encoding="utf-8").splitlines() if run.found.exists() else []
+        if left_out := [n for n in notes if n.startswith(("Skipped", "Ignored", "Left out"))]:
+            st.warning(plain(" ".join(left_out)))
         left, right = st.columns([2, 3])
         if run.film.exists():
             latents = run.read_settings().recipe.architecture.latents
@@ -98,16 +100,8 @@ def details(me: Guest, chosen: dict[str, Run], states: dict[Run, str]) -> None:
             unit, number = picture.stem.split("-")
             caption = f"Held-out pictures and their reconstructions after {unit} {int(number)}"
             right.image(picture.read_bytes(), caption, width="stretch")
+        right.caption(plain(" ".join(note for note in notes if note not in left_out)))
         curves.show({name: run.read_metrics() for name, run in chosen.items()})
-
-
-def found(run: Run) -> None:
-    notes = run.found.read_text(encoding="utf-8").splitlines() if run.found.exists() else []
-    left_out = [note for note in notes if note.startswith(("Skipped", "Ignored", "Left out"))]
-    if left_out:
-        st.warning(plain(" ".join(left_out)))
-    if notes:
-        st.caption(plain(" ".join(note for note in notes if note not in left_out)))
 
 
 def headline(me: Guest, run: Run, state: str) -> None:

@@ -78,7 +78,7 @@ TEXTS = {
         "toward log p(x) as K grows. Two latents are few enough to do the integral on a grid, so "
         "here you can see the goal.",
         (
-            "{ELBO@elbo} ≤ {𝔼[log (w₁ + … + wₖ) / K]@estimate}",
+            "{ELBO@elbo} ≤ {𝔼[log((w₁ + … + wₖ) / K)]@estimate}",
             "  ≤ {log p(x)@exact}",
             "{w = p(x | z) p(z) / q(z | x)@weight}",
         ),
@@ -109,8 +109,8 @@ TEXTS = {
     "repair": Text(
         "Repair",
         "In training, this encoder saw damaged digits, but the decoder was scored against whole "
-        "ones. Where the damage leaves doubt, the posterior widens, and each draw from it is a "
-        "different guess at what was there. An ordinary VAE tries to copy the damage.",
+        "ones. Each draw from the posterior is one guess at what was there, and the guesses "
+        "differ most where the picture is gone. An ordinary VAE has never met such damage.",
         ("loss = 𝔼[−log p({x@drawing} | z)] + KL", "{z@guesses} ~ q(z | {x̃@damaged})"),
         {
             "drawing": "The whole picture, which the model is not shown here.",
@@ -122,9 +122,9 @@ TEXTS = {
     ),
     "playground": Text(
         "Playground",
-        "This model starts from random weights. Each step encodes 128 digits, decodes them, and "
-        "moves every weight a little way downhill. It never sees a label: the colours only show "
-        "you that digits which look alike come to lie together.",
+        "This model starts from random weights, around the average digit. Each step encodes 128 "
+        "digits, decodes them, and moves every weight a little way downhill. It never sees a "
+        "label: the colours only show you that digits which look alike come to lie together.",
         (
             "loss = {reconstruction@reconstruction} + {β@beta} · {KL@kl}",
             "weights ← weights − {rate@rate} · step",

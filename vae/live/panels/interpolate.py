@@ -60,7 +60,7 @@ def end(me: Visitor, subject: Subject, side: str) -> End:
     if x is not None:
         return End(me.drawing(subject).title, x, model.encode(x).mean[0])
     x = subject.example(number(me, side), subject.classes.get(title.removeprefix("Example: ")))
-    title = "Example (no drawing)" if title == DRAWING else "Example"
+    title = subject.examples.title + " (no drawing)" * (title == DRAWING)
     return End(title, x, model.encode(x).mean[0])
 
 

@@ -62,7 +62,7 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
     else {
       for (const x of across) line([at([x, bottom]), at([x, top])], GRID, x ? 0.5 : 1.5);
       for (const y of down) line([at([left, y]), at([right, y])], GRID, y ? 0.5 : 1.5);
-      const size = Math.max(1.5, width / 170);
+      const size = Math.max(1.5, width / (dots.length > 3000 ? 170 : dots.length > 1800 ? 125 : 80));
       context.globalAlpha = 0.7;
       for (let i = 0; i < dots.length; i += 3) {
         const [x, y] = [(dots[i] * width) / 1000, width - (dots[i + 1] * width) / 1000];

@@ -51,7 +51,7 @@ export default function (stage, live, lit) {
       repaint();
       sum.show(frame.z && ["z = μ + σ · ε", signed(frame.z), `${signed(frame.mean)} + ${signed(frame.std)} · ${signed(input.noise)}`]);
       const [ofZ, ofMean, ofStd] = frame.slopes?.map((pair) => signed(pair, 1)) ?? [];
-      slopes.show(frame.z && [`The cost is ${frame.cost.toFixed(1)} nats`, `∂cost/∂z = ${ofZ}`, `∂cost/∂μ = ${ofMean}; ∂cost/∂σ = ${ofStd}`]);
+      slopes.show(frame.z && [`Cost ${frame.cost.toFixed(1)} nats. ∂cost/∂z:`, ofZ, `∂cost/∂μ = ${ofMean}\n∂cost/∂σ = ${ofStd}`]);
     },
   };
 }

@@ -3,7 +3,17 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import handwriting, interfaces, live, load, objectives, quality, training
+from benchmarks import (
+    handwriting,
+    interfaces,
+    live,
+    load,
+    objectives,
+    pictures,
+    quality,
+    release,
+    training,
+)
 from benchmarks.report import OUTPUT
 
 BENCHMARKS = {
@@ -12,6 +22,8 @@ BENCHMARKS = {
     "load": load.run,
     "training": training.run,
     "objectives": objectives.run,
+    "pictures": pictures.run,
+    "release": release.run,
     "quality": quality.run,
     "handwriting": handwriting.run,
     "memory": load.run_memory,

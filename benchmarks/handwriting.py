@@ -1,11 +1,14 @@
 """How often the reconstruction of real handwriting reads as the digit that was written."""
 
 import csv
+from itertools import product
 from pathlib import Path
+from string import ascii_letters
 
+import matplotlib
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
 import vae
@@ -28,6 +31,36 @@ def prepare_or_blank(model: Model, image: Image.Image | Path) -> Tensor:
         return torch.zeros(1, 1, 28, 28)
 
 
+def simulated(strokes: list[list[list[int]]], kind: str, seed: int) -> Image.Image:
+    if kind in paper.SCENES:
+        return paper.scene(strokes, kind, seed)[0]
+    return paper.photograph(strokes, kind, seed)
+
+
+def looks_like(model: Model, name: str, x: Tensor, labels: Tensor) -> None:
+    right = (model.classify(x).argmax(1) == labels).float()
+    worst = min(right[labels == digit].mean() for digit in range(10))
+    odd = (model.unusual(x) >= 99).float().mean()
+    figure = f"{right.mean():.1%} right, worst digit {worst:.1%}; {odd:.1%} very unusual"
+    show(f"looks like: {name} ({len(x):,})", figure)
+
+
+def not_digits(model: Model) -> None:
+    """Printed letters and random walks; the reader learned from neither."""
+    letters = []
+    for font, letter in product(("DejaVuSans", "DejaVuSans-Oblique", "STIXGeneral"), ascii_letters):
+        face = ImageFont.truetype(Path(matplotlib.get_data_path(), f"fonts/ttf/{font}.ttf"), 100)
+        ImageDraw.Draw(sheet := Image.new("L", (200, 200), 255)).text((50, 30), letter, 0, face)
+        letters.append(model.prepare(sheet))
+    turns = np.random.default_rng(0).normal(0, 0.9, (200, 60)).cumsum(1)
+    walks = [model.prepare_strokes([np.c_[np.cos(t), np.sin(t)].cumsum(0)]) for t in turns]
+    for name, images in (("letters, O and l too", letters), ("scribbles", walks)):
+        show(
+            f"{name}: very unusual",
+            f"{(model.unusual(torch.cat(images)) >= 99).float().mean():.0%}",
+        )
+
+
 def run(data_dir: Path) -> None:
     if not all((data_dir / name).is_dir() for name in ("strokes", "pictures")):
         return show("skipped", f"{data_dir} has no strokes/ and pictures/")
@@ -42,6 +75,8 @@ def run(data_dir: Path) -> None:
         good, usual = right(x), right(torch.cat(plain))
         figure = f"{good.float().mean():.1%}; plain resize {usual.float().mean():.1%}"
         show(f"{name} ({len(x):,})", figure)
+        if name == "pictures":
+            looks_like(model, name, x, torch.tensor(labels))
         if not good.all():
             failures = sheets.pairs(x[~good], model.reconstruct(x[~good]), across=8, scale=2)
             failures.save(OUTPUT / f"misread-{name.replace(' ', '-')}.png")
@@ -59,6 +94,11 @@ def run(data_dir: Path) -> None:
         [digit["label"] for digit in digits],
     )
 
+    unseen = [d for d in digits if d["writer"] > judge.READER_WRITERS]
+    x = torch.cat([model.prepare_strokes(digit["strokes"]) for digit in unseen])
+    looks_like(model, "pen digits of unseen writers", x, torch.tensor([d["label"] for d in unseen]))
+    not_digits(model)
+
     rows = list(csv.DictReader((data_dir / "pictures" / "labels.csv").read_text().splitlines()))
     files = [data_dir / "pictures" / row["file"] for row in rows]
     score(
@@ -68,9 +108,9 @@ def run(data_dir: Path) -> None:
         [int(row["label"]) for row in rows],
     )
 
-    for i, kind in enumerate(paper.PAPERS):
+    for i, kind in enumerate((*paper.PAPERS, *paper.SCENES)):
         chosen = digits[40 * i : 40 * i + 40]
-        photos = [paper.photograph(d["strokes"], kind, seed) for seed, d in enumerate(chosen)]
+        photos = [simulated(d["strokes"], kind, seed) for seed, d in enumerate(chosen)]
         ours = [prepare_or_blank(model, photo) for photo in photos]
         labels = [digit["label"] for digit in chosen]
         score(f"simulated {kind} photos", ours, list(map(plain_resize, photos)), labels)

@@ -21,7 +21,7 @@ from vae.data.datasets import load_dataset
 from vae.evaluation import evaluate
 
 SEVEN = [[[10, 12], [40, 11], [22, 70]]]
-PAGES = ("Explore", "Interpolate", "Sample", "Compare", "Train", "Draw")
+PAGES = ("Explore", "Interpolate", "Sample", "Compare", "Train", "Learn", "Draw")
 # Milliseconds from the last click or file choice until Streamlit's rerun is done and drawn.
 PROBE = """
 for (const type of ["click", "change"])
@@ -37,6 +37,7 @@ def make_files(folder: Path) -> None:
     large = Image.fromarray(np.asarray(photo.resize((4000, 3000))).clip(0, 243) + grain)
     large.save(folder / "large.jpg", quality=92)
     photo.resize((160, 120)).save(folder / "small.png")
+    np.save(folder / "own.npy", load_dataset("mnist-sample").train.images[:1000].numpy())
     for count in (100, 1000):
         (folder / str(count)).mkdir()
         for i in range(count):
@@ -56,6 +57,9 @@ def python(folder: Path) -> None:
         "reconstruct 1": lambda: model.reconstruct(x),
         "reconstruct 1,000": lambda: model.reconstruct(test[:1000] / 255),
         "interpolate, 10 steps": lambda: model.interpolate(x, x.flip(2)),
+        "classify and unusual, 1,000": lambda: [
+            f(test[:1000] / 255) for f in (model.classify, model.unusual)
+        ],
         "sample 64": lambda: model.sample(64),
         "sample 1,000": lambda: model.sample(1000),
     }
@@ -83,7 +87,14 @@ def command_line(folder: Path) -> None:
         "reconstruct 1,000 files": ("reconstruct", folder / "1000", "--out", out / "e"),
         "evaluate, ELBO of 3,000": ("evaluate", "mnist", "--dataset=mnist-sample", "--draws=0"),
         "train on mnist-sample": ("train", "--dataset=mnist-sample", "--out", out / "f"),
-        "train on 1,000 files": ("train", "--dataset", folder / "1000", "--out", out / "g"),
+        "train quick on 1,000 own pictures": (
+            "train",
+            "--dataset",
+            folder / "own.npy",
+            "--preset=quick",
+            "--out",
+            out / "g",
+        ),
     }
     for name, arguments in commands.items():
         done = command(sys.executable, "-m", "vae", *arguments)

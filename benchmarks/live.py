@@ -4,6 +4,7 @@ A latency runs from the page receiving an input event to the canvas holding the 
 """
 
 import math
+import re
 import statistics
 import tempfile
 from collections.abc import Sequence
@@ -12,11 +13,24 @@ from pathlib import Path
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from benchmarks import harness
-from benchmarks.report import show, spread
+from benchmarks.report import OUTPUT, show, spread
 
 MOVES = 120
 CIRCLE = [(0.5 + 0.3 * math.cos(i / 20), 0.5 + 0.35 * math.sin(i / 20)) for i in range(MOVES + 1)]
 SWEEP = [(0.05 + 0.9 * i / MOVES, 0.5) for i in range(MOVES + 1)]
+LESSONS = [
+    ("pass", "Noise", CIRCLE),
+    ("costs", "Your mean", CIRCLE),
+    ("costs", "Spread 1", SWEEP),
+    ("beta", "Beta", SWEEP[::10] * 9),
+    ("bound", "Draws K", SWEEP[::10] * 9),
+    ("repair", "Noise", SWEEP[::2] * 2),
+    ("repair", "Damaged drawing", CIRCLE),
+    *(
+        (lesson, "Drawing canvas", CIRCLE)
+        for lesson in ("pass", "costs", "beta", "bound", "style", "repair")
+    ),
+]
 
 # Watches the browser's own interfaces, so that the app needs no hooks for being timed.
 PROBE = """
@@ -85,9 +99,20 @@ def stock(page: Page, folder: Path) -> float:
     return float(statistics.median(latencies))
 
 
+def playground(page: Page, url: str) -> str:
+    """Leaves it playing."""
+    page.goto(f"{url}/learn?lesson=playground")
+    page.get_by_text("Step 0").wait_for()
+    page.get_by_role("button", name="Play", exact=True).click()
+    page.wait_for_timeout(5000)
+    frames, steps = page.evaluate("probe.latencies.length"), page.locator(".steps").inner_text()
+    page.locator(".live").screenshot(path=OUTPUT / "playground-after-5-s.png")
+    return f"{frames / 5:.0f} frames a second; {steps.lower()} after 5 s"
+
+
 def run(data_dir: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        page = harness.launch_chromium(playwright).new_page()
+        page = (browser := harness.launch_chromium(playwright)).new_page()
         page.add_init_script(PROBE)
         baseline = stock(page, Path(folder))
 
@@ -102,6 +127,10 @@ def run(data_dir: Path) -> None:
             canvas = page.get_by_label("Drawing canvas")
             measure("pen", canvas, CIRCLE)
             harness.visit(page, "Compare")
+            for model in ("conv", "mnist"):
+                harness.choose(page, "Models", model)
+                page.keyboard.press("Escape")
+                harness.settle(page)
             measure("pen, four models", canvas, CIRCLE)
             harness.visit(page, "Explore")
             measure("latent slider", page.get_by_role("slider", name="Latent").first, SWEEP)
@@ -109,11 +138,25 @@ def run(data_dir: Path) -> None:
             measure("latent map", page.get_by_label("Map of codes"), CIRCLE)
             harness.visit(page, "Interpolate")
             measure("scrubber", page.get_by_role("slider", name="Position"), SWEEP)
+            for lesson, name, path in LESSONS:
+                page.goto(f"{app.url}/learn?lesson={lesson}")
+                measure(
+                    f"lesson {lesson}: {name}",
+                    page.get_by_label(re.compile(f"^{name}($|\\.)")),
+                    path,
+                )
+                if name == "Drawing canvas":
+                    page.get_by_role("button", name="Undo", exact=True).click()
+            (other := browser.new_page()).add_init_script(PROBE)
+            show("playground", playground(other, app.url))
+            harness.visit(page, "Draw")
+            measure("pen, beside a playground", canvas, CIRCLE)
+            other.close()
             harness.visit(page, "Train")
             harness.choose(page, "Preset", "best")
             harness.settle(page)
             page.get_by_role("button", name="Start training").click()
-            page.get_by_text("left").wait_for()
+            page.get_by_text("%, about").wait_for()
             harness.visit(page, "Draw")
             measure("pen, while training", canvas, CIRCLE)
             harness.visit(page, "Train")

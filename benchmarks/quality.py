@@ -12,10 +12,12 @@ from vae import checkpoint
 from vae.analysis import traits
 from vae.analysis.anomaly import anomaly_scores
 from vae.app import catalog
+from vae.conditional import Conditional
 from vae.data.datasets import load_dataset
+from vae.pictures.damage import noisy
 from vae.pictures.pixels import resize, to_pixels
 
-SAMPLES = 3000
+SAMPLES = 10_000
 
 
 def readable(data_dir: Path, x: Tensor) -> str:
@@ -37,16 +39,18 @@ def run(data_dir: Path) -> None:
     accuracy = (judge.read(data_dir, test)[1] == data.test.labels).float().mean()
     show("real test digits", f"{readable(data_dir, test)}; judge's accuracy {accuracy:.1%}")
     for name in checkpoint.bundled():
-        if (model := vae.load(name)).domain.kind == "digits":
-            show(f"{name}: samples", readable(data_dir, model.sample(SAMPLES, seed=0)))
+        if (model := vae.load(name)).domain.kind == "digits" and not name.startswith("small-beta"):
+            for source in ("prior", "fitted"):
+                x = model.sample(SAMPLES, seed=0, source=source)
+                show(f"{name}: {source}", readable(data_dir, x))
 
     model = vae.load("mnist")
-    for source in ("prior", "normal"):
-        show(f"mnist: {source}", readable(data_dir, model.sample(SAMPLES, seed=0, source=source)))
+    show("mnist: N(0, I)", readable(data_dir, model.sample(SAMPLES, seed=0, source="normal")))
     show("distance to the nearest training image: samples", nearest(model.sample(1000, 0), train))
     show("distance to the nearest training image: test digits", nearest(test, train))
-    guesses = model.mixture.log_joint(model.encode(test)[0]).argmax(1)
+    guesses = model.classify(test).argmax(1)
     show("mnist: 'looks like' is right", f"{(guesses == data.test.labels).float().mean():.1%}")
+    show("mnist: called very unusual", f"{(model.unusual(test) >= 99).float().mean():.1%}")
     clothes = to_pixels(load_dataset("fashion-mnist", data_dir).test.images)
     usual, strange = anomaly_scores(model, test).sort().values, anomaly_scores(model, clothes)
     auroc = torch.searchsorted(usual, strange).double().mean() / len(usual)
@@ -63,3 +67,29 @@ def run(data_dir: Path) -> None:
     step = vae.load("planar")(test, noise=torch.zeros(1, 2))
     loss = (step.reconstruction + step.kl).mean()
     show("planar: test loss, decoding the posterior mean", f"{loss:.1f}")
+    style(data_dir, test, data.test.labels)
+    repair(test)
+
+
+def style(data_dir: Path, x: Tensor, labels: Tensor) -> None:
+    model, others = vae.load("mnist-conditional"), torch.arange(10) != labels[:, None]
+    assert isinstance(model, Conditional)
+    images = model.transfer(x)[others]
+    read = judge.read(data_dir, images)[1] == others.nonzero()[:, 1]
+    pairs = torch.stack([traits.measure(x).repeat_interleave(9, 0), traits.measure(images)])
+    slant, thickness = (pairs[..., trait].corrcoef()[0, 1] for trait in (0, 1))
+    figure = (
+        f"{read.float().mean():.1%} read as asked; slant {slant:.2f}, thickness {thickness:.2f}"
+    )
+    show("mnist-conditional: the other nine digits", figure)
+
+
+def repair(x: Tensor) -> None:
+    banded = x.index_fill(2, torch.arange(11, 17), 0)
+    noise = torch.randn(x.shape, generator=torch.Generator().manual_seed(0))
+    for name, damaged in (("six rows blanked", banded), ("noise 0.3", noisy(x, 0.3, noise))):
+        ours, plain = (
+            (vae.load(model).reconstruct(damaged) - x).square().mean()
+            for model in ("mnist-denoising", "mnist")
+        )
+        show(f"mnist-denoising: {name}", f"{ours / plain:.2f} of mnist's squared error")

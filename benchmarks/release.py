@@ -1,0 +1,46 @@
+"""This checkout beside the last release, in turns: the quick command, and the pen."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks import harness, live
+from benchmarks.report import command, show
+
+RELEASE = "9fa1f91"
+ROUNDS = 7
+
+
+def run(data_dir: Path) -> None:
+    figures: dict[str, dict[Path, list[float]]] = defaultdict(lambda: defaultdict(list))
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        (old := Path(name, "old")).mkdir()
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=harness.ROOT)
+        subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
+        trees = [old, harness.ROOT]
+        for i, tree in enumerate(trees * (1 + ROUNDS)):  # the first round only compiles the source
+            flags = ("--data-dir", data_dir, "--out", Path(name, str(i)))
+            seconds = command(sys.executable, tree / "scripts" / "train.py", *flags).seconds
+            figures["quick, seconds"][tree] += [seconds] * (i > 1)
+        page = harness.launch_chromium(playwright).new_page()
+        page.add_init_script(live.PROBE)
+        for tree in trees * 2:
+            launch = (*harness.STREAMLIT, str(tree / "streamlit_app.py"))
+            with harness.serve(Path(name), command=launch, env={"PYTHONPATH": str(tree)}) as app:
+                for what, path, control, way in (
+                    ("pen, ms", "", "Drawing canvas", live.CIRCLE),
+                    ("latent map, ms", "explore", "Map of codes", live.CIRCLE),
+                    ("latent slider, ms", "explore", "Latent 10", live.SWEEP),
+                    ("scrubber, ms", "interpolate", "Position", live.SWEEP),
+                ):
+                    page.goto(f"{app.url}/{path}")
+                    figures[what][tree] += live.timed_drag(page.get_by_label(control), way)[0]
+                page.evaluate("sessionStorage.clear()")
+    for what, timings in figures.items():
+        before, now = (statistics.median(timings[tree]) for tree in trees)
+        show(what, f"{now:.2f} against {before:.2f}: {now / before:.2f} of the time")

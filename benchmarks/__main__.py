@@ -3,7 +3,18 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import handwriting, interfaces, live, load, notebook, objectives, quality, training
+from benchmarks import (
+    handwriting,
+    interfaces,
+    live,
+    load,
+    notebook,
+    objectives,
+    pictures,
+    quality,
+    release,
+    training,
+)
 from benchmarks.report import OUTPUT
 
 BENCHMARKS = {
@@ -13,6 +24,8 @@ BENCHMARKS = {
     "notebook": notebook.run,
     "training": training.run,
     "objectives": objectives.run,
+    "pictures": pictures.run,
+    "release": release.run,
     "quality": quality.run,
     "handwriting": handwriting.run,
     "memory": load.run_memory,

@@ -40,10 +40,14 @@ def jupyter(folder: Path, cells: Sequence[str], app: str = "jupyterlab") -> Iter
         "nbformat_minor": 4,
     }
     (folder / "lab.ipynb").write_text(json.dumps(notebook))
+    settings = folder / ".JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     port = harness.free_port()
-    command = [sys.executable, "-m", app, "--no-browser", "--allow-root", "--log-level=ERROR"]
+    command = [sys.executable, "-m", app, "--no-browser", "--allow-root"]
     command += ["--ip=127.0.0.1", f"--port={port}", f"--IdentityProvider.token={TOKEN}"]
     command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+    command += ["--LabApp.log_level=ERROR", "--ServerApp.log_level=ERROR"]
     command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     env = {name: str(folder / f".{name}") for name in places} | {"PYTHONPATH": str(harness.ROOT)}

@@ -42,7 +42,8 @@ def run_notebook(folder, answers=()):
 def test_the_solved_notebook_trains_and_shows_the_students_model(tmp_path):
     text, kinds = run_notebook(tmp_path, [reparameterise, kl, build])
     assert text.count("Correct.") == 6 and "The model learned" in text and "Warning" not in text
-    assert "VAE for 28×28 grey pictures, 408,608 parameters" in text
+    weights = sum(weight.numel() for part in build(8) for weight in part.parameters())
+    assert f"VAE for 28×28 grey pictures, {weights:,} parameters" in text
     assert "A live view of mine" in text and kinds.count("image/png") == 3
     assert kinds.count("application/vnd.jupyter.widget-view+json") == 2  # the bar and the lab
 

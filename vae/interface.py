@@ -10,7 +10,7 @@ from torch import Tensor
 
 from vae import checkpoint, report
 from vae.analysis import anomaly
-from vae.config import MAX_SAMPLES, OWN, Architecture, Domain, code_is_needed
+from vae.config import MAX_SAMPLES, OWN, RUN_MODEL, Architecture, Domain, code_is_needed
 from vae.data.splits import Split
 from vae.devices import BATCH, seeded
 from vae.errors import InputError, require_range
@@ -69,7 +69,9 @@ class Model(VAE):
         """On the CPU, ready for inference."""
         saved = checkpoint.read(path)
         with checkpoint.blaming(path):
-            return cls.from_checkpoint(saved).eval().requires_grad_(False)
+            model = cls.from_checkpoint(saved).eval().requires_grad_(False)
+        model.name = path.absolute().parent.name if path.name == RUN_MODEL else path.stem
+        return model
 
     @classmethod
     def from_checkpoint(cls, saved: checkpoint.Checkpoint) -> "Model":

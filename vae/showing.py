@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from vae import checkpoint, sheets
 from vae.config import HOME
 from vae.data.arrays import as_pictures, square_side
 from vae.errors import InputError, require_packages, require_range
-from vae.files import reserved, write_atomically
+from vae.files import printable, reserved, write_atomically
 from vae.interface import Model
 from vae.live.subject import Subject
 from vae.pictures.arrays import CHANNELS, as_numpy
@@ -54,8 +55,8 @@ def subjects(things: Sequence[Any]) -> list[Subject]:
     for thing in things:
         if isinstance(thing, str | PathLike):
             path = checkpoint.find(thing)
-            name = path.parent.name if path == Run(path.parent).model else path.stem
-            subject = Subject(name or "mine", vae.load(path), Run(path.parent).examples)
+            model = Model.load(path)
+            subject = Subject(model.name, model, Run(path.parent).examples)
         elif isinstance(thing, Model):
             thing.mixture.require_fitted()
             on_cpu = thing if thing.device.type == "cpu" else copy.deepcopy(thing).cpu()
@@ -65,15 +66,22 @@ def subjects(things: Sequence[Any]) -> list[Subject]:
                 f"show cannot tell how to use a {type(thing).__name__} as a model. Wrap it first: "
                 "vae.show(vae.wrap(net.encode, net.decode, data))."
             )
-        while subject.name in found or (thing != subject.name in checkpoint.bundled()):
-            subject.name += "+"
+        name = subject.name = printable(subject.name)
+        if (
+            name in checkpoint.bundled()
+            and Subject(name, vae.load(name)).weights != subject.weights
+        ):
+            name = subject.name = f"my {name}"  # or it would hide ours
+        if name in found:
+            subject.name = f"{name} {len(found) + 1}"
         found[subject.name] = subject
     return list(found.values())
 
 
 def open_app(shown: list[Subject], port: int | None) -> None:
     """In this process, since the models may be code that exists nowhere else. Until Ctrl+C."""
-    require_packages("The app", "app", "streamlit")
+    if not find_spec("streamlit"):
+        raise InputError("Outside a notebook, show opens the app. For that: pip install streamlit")
     require_range("port", 1 if port is None else port, 1, 65535)
     from streamlit.web import cli
 

@@ -25,6 +25,9 @@ HALVES, DRAWN = "<halves>", "<drawn>"  # a spread that follows the mean, or hide
 
 
 class Adapter(nn.Module):
+    call: Callable[[Tensor], Any]
+    home: nn.Module  # whose weights say where inputs must go
+
     def __init__(self, call: Callable[[Tensor], Any], networks: Iterable[nn.Module]) -> None:
         """`networks` are the modules that `call` uses, which train and are saved with this one."""
         super().__init__()
@@ -38,8 +41,8 @@ class Adapter(nn.Module):
         if values.shape[0] == 1:  # a batch of one breaks BatchNorm, and code that squeezes
             found = self.run(torch.cat([values, values]))
             return {name: tensor[:1] for name, tensor in found.items()}
-        weight = next((w for w in self.home.parameters() if w.is_floating_point()), values)  # type: ignore[union-attr]
-        found = tensors_in(self.call(values.to(weight).contiguous()))  # type: ignore[operator]
+        weight = next((w for w in self.home.parameters() if w.is_floating_point()), values)
+        found = tensors_in(self.call(values.to(weight).contiguous()))
         return {name: tensor.to(values) for name, tensor in found.items() if tensor.ndim}
 
 
@@ -91,6 +94,18 @@ class Decoder(Adapter):
 
     def forward(self, z: Tensor) -> Tensor:
         return as_logits(self.raw(z), self.scale)
+
+    @torch.no_grad()
+    def start_at(self, logits: Tensor) -> None:
+        """Makes an untrained last dense layer paint this picture, which speeds up early training.
+
+        Our decoders get an offset instead. Theirs must still work when taken out of the model.
+        """
+        layers = [m for m in self.home.modules() if isinstance(m, nn.Linear)]
+        for last in [m for m in layers if m.out_features == logits.numel()][-1:]:
+            learns = last.bias is not None and last.bias.requires_grad
+            if learns and last.bias.abs().max() <= last.in_features**-0.5:  # as torch starts it
+                last.bias.copy_(logits.flatten() / (1 if self.scale in (None, UNIT) else 2))
 
 
 def as_logits(output: Tensor, scale: Scale | None) -> Tensor:

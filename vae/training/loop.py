@@ -27,7 +27,8 @@ def new_model(recipe: Recipe, domain: Domain, images: Tensor) -> Model:
         model = Model.build(recipe.architecture, domain)
     average = to_pixels(images[:2048]).mean(0)
     if recipe.start_at_mean:
-        model.offset.copy_(average.logit(eps=0.02 if recipe.centre_input else 1e-3))
+        start_at = getattr(model.decoder, "start_at", model.offset.copy_)  # see own/adapters.py
+        start_at(average.logit(eps=0.02 if recipe.centre_input else 1e-3))
     if recipe.centre_input:
         model.centre.copy_(average)
     return model

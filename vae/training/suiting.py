@@ -30,6 +30,8 @@ def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
             f"--conditional needs labelled data, with {FEWEST_DESCRIBED} training pictures in "
             "every class."
         )
+    if preset == "quick" and "network" in recipe.own_code():  # its pace is tuned to our network
+        recipe = replace(choose(recipe, batch_size=64, learning_rate=3e-3), suit=recipe.suit)
     if preset == "pictures":
         recipe = for_pictures(recipe, images)
     elif data.name not in NAMED:
@@ -38,9 +40,9 @@ def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
 
 
 def for_own_code(recipe: Recipe) -> Recipe:
-    """Their networks alone make the pictures, their loss alone counts, and all is in float32."""
+    """Their encoder sees pictures as they are, and all is in float32, as they would expect."""
     if "network" in recipe.own_code():
-        recipe = replace(recipe, start_at_mean=False, centre_input=False)
+        recipe = replace(recipe, centre_input=False)
     return replace(recipe, bfloat16=False) if recipe.own_code() else recipe
 
 

@@ -32,7 +32,12 @@ CanvasRenderingContext2D.prototype.putImageData = function (...parts) {
 @contextmanager
 def jupyter(folder: Path, cells: Sequence[str], app: str = "jupyterlab") -> Iterator[str]:
     """Serves a notebook of `cells`, with none of the user's settings, and yields its address."""
-    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    blank: dict[str, object] = {
+        "cell_type": "code",
+        "metadata": {},
+        "outputs": [],
+        "execution_count": None,
+    }
     notebook = {
         "cells": [blank | {"source": source} for source in cells],
         "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},

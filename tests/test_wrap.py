@@ -184,7 +184,8 @@ def test_scaled_inputs_are_noticed_or_seen_in_the_data(keyword, mean, std, net, 
     for model, said in (wrap(encode, net.decode, few, **keyword), wrap(encode, net.decode, loader)):
         assert not said and len(model.domain.classes) == 10
         assert_is(model, net, x)
-    assert "inputs=(0, 1)" in wrap(net.encode, net.decode, few, **keyword)[1]
+    assert "inputs=(0, 1)" in wrap(net.encode, net.decode, loader)[1]
+    assert_is(wrap(net.encode, net.decode, loader, inputs=(0, 1))[0], net, x)
 
 
 def squashed(times):
@@ -291,6 +292,7 @@ def test_what_cannot_work_is_refused_in_words(net, few, tmp_path):
         ("encoder takes neither.*line", (lambda x: x.nonsense, net.decode, few), {}),
         ("decoder does not take", (net.encode, nn.Linear(5, 784), few), {}),
         (r"decoder gives \(5, 10\)", (net.encode, nn.Linear(8, 10), few), {}),
+        ("order right", (net.decode, net.encode, few), {}),
         ("NaN", (net.encode, lambda z: net.decode(z) * torch.nan, few), {}),
         ("spread must be", (net.encode, net.decode, few), {"spread": "sigma"}),
         ("black, white", (net.encode, net.decode, few), {"inputs": (1, 1)}),

@@ -83,13 +83,14 @@ def open_app(shown: list[Subject], port: int | None) -> None:
     if not find_spec("streamlit"):
         raise InputError("Outside a notebook, show opens the app. For that: pip install streamlit")
     require_range("port", 1 if port is None else port, 1, 65535)
+    from click import Abort
     from streamlit.web import cli
 
     from vae.app import catalog
 
     catalog.shown.update({subject.name: subject for subject in shown})
     flags = [f"--server.port={port}"] if port else []
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt, Abort):  # as click renames it
         cli.main(["run", str(HOME / "streamlit_app.py"), *flags], standalone_mode=False)
 
 

@@ -108,7 +108,6 @@ def test_a_script_opens_the_app_on_its_model_beside_the_bundled_ones(open_page, 
             assert not page.get_by_test_id("stException").count()
         for name in ("<b>mine</b>", "mnist", "dense"):
             expect(page.locator(".cards").get_by_text(name, exact=True)).to_be_visible()
-        page.screenshot(path="/tmp/own-x/app.png", full_page=True)
         app.process.send_signal(signal.SIGINT)
         assert app.process.wait(30) == 0
     assert "your own VAE" in (tmp_path / "after").read_text("utf-8")

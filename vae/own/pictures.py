@@ -50,12 +50,13 @@ class Source:
         if array.dtype.kind != "f" or not array.min() < -0.05:
             return
         x = torch.from_numpy(as_pictures(array, "The data", counted=True)).movedim(-1, 1).float()
-        if self.scale is None:
-            low, high = x.amin((0, 2, 3)), x.amax((0, 2, 3))
-            within = -1.001 <= low.min() < -0.9 and high.max() <= 1.001
-            self.scale = (-1.0, 1.0) if within else (low.tolist(), high.tolist())
+        low, high = x.amin((0, 2, 3)), x.amax((0, 2, 3))
+        within = -1.001 <= low.min() < -0.9 and high.max() <= 1.001
+        seen = (-1.0, 1.0) if within else (low.tolist(), high.tolist())
+        self.scale = self.scale or seen
         require_channels(self.scale, x.shape[1])
-        black, white = ends(self.scale, x)
+        fits = np.min(self.scale[0]) <= float(low.min()) + 0.05
+        black, white = ends(self.scale if fits else seen, x)
         x = ((x - black) / (white - black)).nan_to_num(0).clamp(0, 1)
         items[:] = [(picture, *item[1:]) for picture, item in zip(x, items, strict=True)]
 

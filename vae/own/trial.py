@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from vae.config import PACKAGE, Shape
+from vae.config import MAX_SIDE, PACKAGE, Shape
 from vae.errors import InputError
 from vae.own.adapters import DRAWN, HALVES, Decoder, Encoder
 
@@ -47,7 +47,8 @@ def connect(encoder: Encoder, decoder: Decoder, shapes: Sequence[Shape], extra: 
             except Misfit as misfit:
                 misfits.append(misfit)
     furthest = max(misfits, key=lambda misfit: misfit.progress)
-    raise InputError(str(furthest)) from furthest.__cause__
+    others = f" No other size fits either, up to {MAX_SIDE} a side." * (len(shapes) > 2)
+    raise InputError(f"{str(furthest).rstrip('.')}.{others}") from furthest.__cause__
 
 
 def find_code(encoder: Encoder, decoder: Decoder, x: Tensor, extra: int) -> None:

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from vae.analysis import fidelity
-from vae.config import Architecture
+from vae.config import MAX_LATENTS, Architecture
 from vae.data.datasets import Dataset
 from vae.devices import seeded
 from vae.errors import InputError, require_choice
@@ -129,12 +129,17 @@ def settle(
 def assemble(
     encoder: Encoder, decoder: Decoder, data: Dataset, x: Tensor, likelihood: Any
 ) -> Model:
-    variational = encoder.spread_at is not None
+    variational, latents = encoder.spread_at is not None, math.prod(decoder.takes)
+    if latents > MAX_LATENTS:
+        raise InputError(
+            f"The encoder's code has {latents:,} numbers, and the most is {MAX_LATENTS}. "
+            "Is the order right? It is wrap(encode, decode, data)."
+        )
     usual: Any = ("bernoulli" if is_ink(x) or data.by_position else "gaussian", "squared-error")
     spec = Architecture(
         "wrapped",
         (),
-        math.prod(decoder.takes),
+        latents,
         variational=variational,
         likelihood=likelihood or usual[not variational],
     )

@@ -117,7 +117,7 @@ def sheet(batches: Sequence[Any]) -> Image.Image:
     for row, images in zip(x, stacks, strict=True):
         row[: len(images)] = images
     x = x.unflatten(1, (-1, columns)).transpose(0, 1).flatten(0, 2)
-    scale = max(1, min(WIDTH // (columns * width), 128 // width))
+    scale = max(1, min(round(WIDTH / (columns * width)), 128 // width))
     return sheets.grid(x, columns, scale, gap=1)
 
 

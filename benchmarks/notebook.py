@@ -69,17 +69,31 @@ def run_all(page: Page, url: str) -> None:
     page.get_by_label("Drawing canvas").first.wait_for(timeout=120_000)
 
 
+def steady_drag(target: Locator, path: Sequence[tuple[float, float]]) -> None:
+    """Real mouse events at 60 a second. Playwright's own wait for the page, as no hand does."""
+    page, (first, *rest) = target.page, harness.on_screen(target, path)
+    session = page.context.new_cdp_session(page)
+    tab = session.send("Target.getTargetInfo")["targetInfo"]["targetId"]
+    inner = session.send("Target.attachToTarget", {"targetId": tab, "flatten": False})
+    page.mouse.move(*first)
+    page.mouse.down()
+    started = time.perf_counter()
+    for i, (x, y) in enumerate(rest):
+        time.sleep(max(0, started + i / 60 - time.perf_counter()))
+        event = {"type": "mouseMoved", "x": x, "y": y, "button": "left", "buttons": 1}
+        message = json.dumps({"id": i, "method": "Input.dispatchMouseEvent", "params": event})
+        session.send("Target.sendMessageToTarget", inner | {"message": message})
+    page.mouse.move(*rest[-1])
+
+
 def drag_rate(target: Locator, output: Locator, path: Sequence[tuple[float, float]]) -> str:
     target.wait_for()
     target.page.wait_for_timeout(1000)
     output.evaluate("(canvas) => (canvas.times = [])")
-    started = time.perf_counter()
-    harness.drag(target, path, lift=False, hertz=60)
-    moves = len(path) / (time.perf_counter() - started)
+    steady_drag(target, path)
     times = output.evaluate("(canvas) => canvas.times")
     target.page.mouse.up()
-    rate = 1000 * (len(times) - 1) / (times[-1] - times[0])
-    return f"{rate:.0f} images a second, for {moves:.0f} moves"
+    return f"{1000 * (len(times) - 1) / (times[-1] - times[0]):.0f} images a second"
 
 
 def time_wrapping() -> None:

@@ -81,11 +81,12 @@ def serve(
         yield server
 
 
-def launch_chromium(playwright: Playwright) -> Browser:
-    """The Chromium on PATH, else Playwright's own."""
+def launch_chromium(playwright: Playwright, camera: Path | None = None) -> Browser:
+    """The Chromium on PATH, else Playwright's own. Its camera shows the JPEG file `camera`."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-    return playwright.chromium.launch(executable_path=path, args=camera)
+    flags = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    flags += [f"--use-file-for-fake-video-capture={camera}"] if camera else []
+    return playwright.chromium.launch(executable_path=path, args=flags)
 
 
 def settle(page: Page) -> None:

@@ -3,13 +3,15 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 
 def test_evaluate_states_its_protocol_as_a_table_or_json(command):
     flags = ("evaluate", "dense", "--dataset=mnist-sample", "--draws=20", "--binarize=dynamic")
     figures = json.loads(command(*flags, "--images=50", "--json")[1])
-    assert figures["nll"] < figures["negative_elbo"] == figures["reconstruction"] + figures["kl"]
+    assert figures["nll"] < figures["negative_elbo"]
+    assert figures["negative_elbo"] == pytest.approx(figures["reconstruction"] + figures["kl"])
     table = command(*flags, "--images=50")[1]
     assert f"{figures['nll']:.2f} ±" in table and "dynamically binarised" in table
 

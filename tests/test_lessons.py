@@ -108,7 +108,7 @@ def test_a_number_is_written_digit_by_digit():
     assert line[0].nonzero().tolist() == [[2, 14 + 2 * 19], [4, 14]]
 
 
-def test_the_denoising_model_repairs_and_doubts_what_it_cannot_see(model, digits):
+def test_the_denoising_model_repairs(model, digits):
     torch.manual_seed(0)
     mender, banded = vae.load("mnist-denoising"), digits.clone()
     banded[:, :, 11:17] = 0
@@ -118,12 +118,18 @@ def test_the_denoising_model_repairs_and_doubts_what_it_cannot_see(model, digits
     ):
         ours, plain = ((m.reconstruct(damaged) - digits).square().mean() for m in (mender, model))
         assert ours <= most * plain
-    whole, gapped = (
-        mender(x[:100], torch.randn(8, 100, mender.latents)).image.var(0) for x in (digits, banded)
-    )
-    assert gapped[:, :, 11:17].mean() > 1.3 * max(
-        whole[:, :, 11:17].mean(), gapped[:, :, 17:23].mean()
-    )
+
+
+def test_guesses_disagree_about_the_digit_only_when_much_is_gone(model, sample):
+    torch.manual_seed(0)
+    mender, nines = vae.load("mnist-denoising"), sample.test.images[sample.test.labels == 9] / 255
+
+    def disagreement(x):
+        guesses = mender(x, torch.randn(6, len(x), mender.latents)).image
+        read = model.classify(guesses.flatten(0, 1)).argmax(1).view(6, -1)
+        return (read != read[0]).any(0).float().mean()
+
+    assert disagreement(nines.index_fill(2, torch.arange(5, 12), 0)) > 2 * disagreement(nines)
 
 
 def test_beta_acts_at_once_in_the_playground_which_writes_nothing(tmp_path, monkeypatch, digits):

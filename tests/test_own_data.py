@@ -51,7 +51,7 @@ def test_sixty_dark_digits_on_white_train_well_with_no_flags(command, sample):
 @pytest.mark.parametrize("preset", ["quick", "dense", "autoencoder"])
 def test_dark_on_white_trains_as_well_as_white_on_dark(sample, preset):
     images = sample.train.images[:1000]
-    light, dark = (vae.train(x, preset=preset, steps=200) for x in (255 - images, images))
+    light, dark = (vae.train(x, preset=preset) for x in (255 - images, images))
     assert gain(light) > max(1, gain(dark) - 0.7)
 
 
@@ -181,7 +181,7 @@ def test_start_from_extends_a_run_or_adapts_a_model_in_a_new_folder(command, sam
     assert Path("first/model.safetensors").read_bytes() == before
     write_folder("turned", sample.train.images[:300].transpose(2, 3))
     x = sample.test.images[:200].transpose(2, 3) / 255
-    adapted = vae.train("turned", start_from="small-16", steps=150)
+    adapted = vae.train("turned", start_from="small-16")
     errors = [(m.reconstruct(x) - x).square().mean() for m in (adapted, vae.load("small-16"))]
     assert errors[0] < 0.7 * errors[1]
 

@@ -12,10 +12,11 @@ def unavailable(reason):
 
 
 @pytest.fixture(scope="package")
-def browser():
+def browser(seven, tmp_path_factory):
+    seven.resize((640, 480)).save(camera := tmp_path_factory.mktemp("camera") / "7.mjpeg", "JPEG")
     with sync_playwright() as playwright:
         try:
-            chromium = harness.launch_chromium(playwright)
+            chromium = harness.launch_chromium(playwright, camera)
         except Error:
             unavailable("No Chromium: put one on PATH, or run `playwright install chromium`.")
         yield chromium

@@ -27,7 +27,7 @@ def test_it_opens_on_an_example_and_follows_the_pen_before_it_lifts(server, open
     expect(page.get_by_label("Reconstruction", exact=True)).to_be_in_viewport(ratio=1)
     changes(page, "Reconstruction", lambda: draw(page, SEVEN, lift=False))
     expect(page.get_by_text("Looks like 7")).to_be_visible()
-    expect(page.get_by_text("KL cost")).to_be_visible()
+    expect(page.locator(".live").get_by_text("KL cost")).to_be_visible()
 
 
 @pytest.mark.parametrize(("hand", "ratio"), [(drag, 1), (drag, 1.25), (pen, 2), (touch, 3)])
@@ -121,7 +121,8 @@ def test_the_camera_feeds_the_model(server, open_page):
     click(page, "Use a picture")
     page.get_by_text("Use the camera").click()
     eventually(page, lambda: page.evaluate("document.querySelector('video')?.currentTime > 0.5"))
-    assert changes(page, SEEN, lambda: click(page, "Take Photo")).any()
+    click(page, "Take Photo")
+    expect(page.get_by_text("Looks like 7")).to_be_visible()
 
 
 def test_image_and_code_downloads(server, open_page):

@@ -101,6 +101,8 @@ def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
         page.wait_for_timeout(3000)  # the live socket's longest pause between tries
         settle(page)
         expect(page.get_by_text("Looks like 7")).to_be_visible()
+        assert page.evaluate("sessionStorage['vae-gestures']") == "[]"  # the server has them all
+        assert download(page, page.get_by_role("button", name="Code as CSV")).stat().st_size
         expect(page.get_by_text("64 numbers")).to_be_visible()
         changes(page, "Reconstruction", lambda: click(page, "Undo"))
         changes(page, "Reconstruction", lambda: draw(page, ONE, lift=False))

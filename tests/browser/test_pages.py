@@ -89,7 +89,7 @@ def test_a_link_restores_the_code_and_a_mangled_one_gives_notice(server, open_pa
 
 def test_interpolate_scrubs_plays_and_saves(server, open_page):
     page, blend = open_page(f"{server.url}/interpolate"), "Through latent space"
-    changes(page, blend, page.get_by_text("Spherical").click)
+    changes(page, blend, page.get_by_role("radio", name="Spherical").click)
     changes(page, blend, lambda: drag(page.get_by_role("slider"), [*SWEEP, (1.1, 0.5)], lift=False))
     eventually(page, lambda: looks_the_same(pixels(page, "Pixel cross-fade"), pixels(page, "End")))
     page.mouse.up()
@@ -124,6 +124,7 @@ def test_compare_is_live_and_keeps_protocols_apart(server, open_page):
     expect(page.get_by_label("Output of small-16-beta-4")).to_be_visible()
     expect(page.get_by_role("table")).to_have_count(1)
     choose(page, "Models", "mnist")
+    page.keyboard.press("Escape")
     expect(page.get_by_role("table")).to_have_count(2)
     expect(page.get_by_text("KL against the learned prior")).to_be_visible()
 

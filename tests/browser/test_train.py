@@ -84,7 +84,7 @@ def test_own_mnist_folder_skipped_files_a_failure_and_comparable_runs(server, op
     fill(page, **{"Name": "wild", "Learning rate": "50"})
     click(page, "Start training")
     expect(page.get_by_text("Learning rate well below 50")).to_be_visible(**LONG)
-    expect(page.get_by_text("Finished")).to_have_count(0)
+    expect(page.get_by_text("Finished.")).to_have_count(0)
     for name in ("first", "second"):
         choose(page, "Runs to show", name)
         page.keyboard.press("Escape")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from vae.analysis import reader
 from vae.conditional import Conditional
 from vae.errors import InputError, require_range
 from vae.live.inputs import fixed_noise, read_drawing
@@ -131,7 +132,9 @@ def repair(subject: Subject, request: Json) -> Json:
     level = numbers(request["noise"]).clamp(0, 1)
     seen = noisy(x.masked_fill(gap, 0), level, fixed_noise(x.numel(), 1)[1].view_as(x))
     step = model(x, fixed_noise(model.latents)[1 : 1 + RESTORATIONS, None], model.posterior(seen))
-    return {"seen": pack(seen)[0], "images": pack(step.image[:, 0])}
+    images = step.image[:, 0]
+    read = reader.read(images)[0].argmax(1).tolist()
+    return {"seen": pack(seen)[0], "images": pack(images), "read": read}
 
 
 VIEWS: dict[str, Callable[[Subject, Json], Json]] = {

@@ -7,7 +7,7 @@ from torch import Tensor
 def path_between(start: Tensor, end: Tensor, t: Tensor, spherical: bool = False) -> Tensor:
     """The points at fractions t (steps,) of the way, (steps, latents).
 
-    A straight line cuts through the middle of latent space, where few codes lie. The spherical
+    With many latents, codes lie in a shell, and a straight line dips inside it. The spherical
     path turns at a steady rate instead, and so keeps its distance from the origin.
     """
     t = t.to(start)[:, None]

@@ -20,6 +20,11 @@ class Stack(nn.Sequential):
     def linear(self) -> list[nn.Linear]:
         return [layer for layer in self if isinstance(layer, nn.Linear)]
 
+    def narrow_output(self) -> None:
+        """Starts an encoder's log variances at -4, so that noise does not drown the first codes."""
+        *_, bias = (value for name, value in self.named_parameters() if name.endswith("bias"))
+        bias.detach()[len(bias) // 2 :] = -4
+
     def standardise_output(self, centre: Tensor, spread: Tensor) -> None:
         """Makes an encoder that ends in a linear layer describe (z - centre) / spread."""
         *_, head = self.linear

@@ -12,7 +12,6 @@ from vae.config import Architecture, Shape
 from vae.models.layers import Block, Crop, FromGrid, Pad, Stack, ToGrid, round_up
 
 ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
-FIRST_LOG_VAR = -4  # narrow posteriors at first, so that noise does not drown the codes
 Networks = tuple[nn.Module, nn.Module]
 
 
@@ -100,7 +99,6 @@ def patches(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     (rows, columns), coarse = coarse_grid(shape), spec.widths[1]
     narrow = min(coarse, 16 * coarse // (rows * columns))  # more pixels make them no larger
     head = nn.Linear(narrow * rows * columns, outputs)
-    head.bias.detach()[outputs // 2 :] = FIRST_LOG_VAR * spec.variational
     down: list[nn.Module] = [FromGrid(), head]
     up: list[nn.Module] = [nn.Linear(spec.latents, head.in_features), ToGrid(rows, columns)]
     if narrow < coarse:
@@ -113,8 +111,6 @@ def local(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     (rows, columns), coarse = coarse_grid(shape), spec.widths[1]
     depth = spec.latents // (rows * columns)
     head = nn.Conv2d(coarse, outputs // (rows * columns), 3, padding=1)
-    assert head.bias is not None
-    head.bias.detach()[depth:] = FIRST_LOG_VAR
     up = [nn.Unflatten(1, (depth, rows, columns)), nn.Conv2d(depth, coarse, 3, padding=1)]
     return around_patches(spec, shape, [head, nn.Flatten()], up)
 

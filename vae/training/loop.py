@@ -11,6 +11,7 @@ from vae.config import Domain
 from vae.data.splits import Split
 from vae.devices import has_bfloat16, seeded
 from vae.interface import Model
+from vae.models.layers import Stack
 from vae.models.model import VAE, Pass
 from vae.models.objectives import OBJECTIVES, Terms, Tuning
 from vae.pictures.damage import damaged
@@ -30,6 +31,8 @@ def new_model(recipe: Recipe, domain: Domain, images: Tensor) -> Model:
         model.offset.copy_(average.logit(eps=0.02 if recipe.centre_input else 1e-3))
     if recipe.centre_input:
         model.centre.copy_(average)
+    if recipe.start_narrow and model.variational and isinstance(model.encoder, Stack):
+        model.encoder.narrow_output()
     return model
 
 

@@ -25,6 +25,7 @@ PRESETS = {
         schedule="decay",
         start_at_mean=True,
         centre_input=True,
+        start_narrow=True,
         bfloat16=True,
         suit=("epochs", "batch_size", "latents", "likelihood", "kl_warmup", "shift"),
     ),

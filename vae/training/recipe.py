@@ -34,6 +34,7 @@ class Recipe:
     corrupt: float | None = None  # the encoder sees gaps, and noise of up to this deviation
     start_at_mean: bool = False  # the untrained decoder already paints the average picture
     centre_input: bool = False  # the encoder sees a picture less the average one
+    start_narrow: bool = False  # with posteriors of little spread
     bfloat16: bool = False  # for matrix products, and only on hardware that has it
     seed: int = 0
     suit: tuple[str, ...] = ("epochs", "batch_size", "learning_rate")  # see suiting.py

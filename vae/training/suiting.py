@@ -57,7 +57,7 @@ def steadied(recipe: Recipe, images: Tensor) -> Recipe:
     if recipe.architecture.network == "dense":
         # Adam moves every weight alike, so a unit with more inputs is pushed further in a step.
         recipe = choose(recipe, learning_rate=min(recipe.learning_rate, 3 / images[0].numel()))
-    return replace(recipe, start_at_mean=True, centre_input=True)
+    return replace(recipe, start_at_mean=True, centre_input=True, start_narrow=True)
 
 
 def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:

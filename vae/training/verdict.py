@@ -37,7 +37,7 @@ def judge(settings: Settings, steps: int, test: Figures, fidelity: Fidelity) -> 
             f"The model learned nothing: it copies test pictures at {fidelity['model']:.1f} dB, "
             f"and the mean picture alone gives {fidelity['mean_picture']:.1f} dB."
         )
-        advice = [remedy(recipe, steps, within_reach, collapsed)]
+        advice = [remedy(recipe, steps, fidelity, collapsed)]
         return Verdict(
             outcome="learned nothing", summary=summary, remarks=advice, fidelity=fidelity
         )
@@ -49,12 +49,14 @@ def judge(settings: Settings, steps: int, test: Figures, fidelity: Fidelity) -> 
     return Verdict(outcome="learned", summary=summary, remarks=remarks(fidelity), fidelity=fidelity)
 
 
-def remedy(recipe: Recipe, steps: int, within_reach: float, collapsed: bool) -> str:
-    if within_reach < SURE_GAIN:
+def remedy(recipe: Recipe, steps: int, fidelity: Fidelity, collapsed: bool) -> str:
+    if fidelity["pca"] < fidelity["mean_picture"] + SURE_GAIN:
         return (
             "PCA finds next to nothing either: the pictures are too few, all alike, or noise. "
             "Check that they are what you meant, and add more."
         )
+    if fidelity["on_training"] > fidelity["model"] + WIDE_GAP:
+        return "It only memorised its training pictures. Add more, or use --preset pictures."
     if steps < 200:
         return f"It took only {steps} steps. Give it more --epochs or --steps."
     rate = f"a --learning-rate below {recipe.learning_rate:g}"

@@ -45,7 +45,8 @@ def show(me: Visitor) -> None:
         widgets.download_png("Filmstrip as PNG", f"{name} filmstrip", lambda: way.film(scale=4))
         widgets.share_link(me, "interpolate")
     st.caption(
-        "A straight path passes near the origin, where few codes lie. A spherical one keeps away."
+        "With many latents, codes lie in a shell. A straight path dips inside it; a spherical one "
+        "stays on it."
     )
 
 

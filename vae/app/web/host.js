@@ -78,9 +78,20 @@ function keep(gesture) {
   return tab.stamp;
 }
 
+// Streamlit does not run the page again when it reconnects, so a restarted server would know
+// nothing of this tab, and the first click would go unanswered.
+function rerunOnReconnecting() {
+  const state = "data-test-connection-state";
+  const app = document.querySelector(`[${state}]`);
+  const observer = new MutationObserver(() => app.getAttribute(state) === "CONNECTED" && tab.post("gestures", [...tab.gestures]));
+  if (app) observer.observe(app, { attributeFilter: [state] });
+  return observer;
+}
+
 const ROLES = {
   work({ data, setStateValue, setTriggerValue }) {
     tab.post = setStateValue;
+    tab.observer ??= rerunOnReconnecting();
     clearInterval(tab.asking);
     if (data.asking) {
       const answer = () => {

@@ -26,8 +26,8 @@ TEXTS = {
         "The pass",
         "The encoder gives a mean and a spread, not a point. A bare random draw has no derivative, "
         "so a VAE draws the noise first and builds z from it by arithmetic. This is the "
-        "reparameterisation trick: with the noise held still, the cost's gradient passes through z "
-        "to the mean and the spread.",
+        "reparameterisation trick: with the noise held still, the gradient of the reconstruction "
+        "cost passes through z to the mean and the spread. (The KL reaches them directly.)",
         (
             "{z@z} = {μ(x)@mean} + {σ(x)@std} · {ε@noise}",
             "{∂cost/∂μ = ∂cost/∂z@slope}",
@@ -40,7 +40,7 @@ TEXTS = {
             "noise": "Noise from N(0, I). It depends on no weight, so it needs no gradient.",
             "slope": "Gradients of the image's cost, by autograd. The arrow points downhill.",
         },
-        "Drag the noise to the middle: z lands on the mean, and the spread's gradient vanishes.",
+        "Drag the noise to the middle: z lands on the mean, and ∂cost/∂σ vanishes.",
         "small-beta-8: two latents, trained at beta 8 so that its spread is wide enough to see.",
     ),
     "costs": Text(
@@ -51,7 +51,7 @@ TEXTS = {
         ("−ELBO = {𝔼[−log p(x | z)]@reconstruction}", "  + {KL(q(z | x) ‖ p(z))@kl}"),
         {
             "reconstruction": "What the decoded images get wrong, averaged over 64 draws of z.",
-            "kl": "How far your Gaussian q lies from the prior p, the dashed circle.",
+            "kl": "How far your Gaussian q lies from the prior p, dashed. Both are drawn at 2σ.",
         },
         "Drag the mean and set the spreads. Make the KL zero, then try to beat the encoder's sum.",
         "small-beta-1: two latents, trained on the plain ELBO.",
@@ -66,7 +66,7 @@ TEXTS = {
         {
             "distortion": "The reconstruction cost, averaged over the test digits.",
             "beta": "What one nat of rate costs, in nats of distortion.",
-            "rate": "The KL from the posterior to the prior, averaged over the test digits.",
+            "rate": "The mean KL to the prior. At beta 0, only a floor on σ keeps it finite.",
         },
         "Slide from 0 to 64. Between which two betas do the digits disappear from the samples?",
         "small-beta-0 to small-beta-64: six models from one command, with only beta changed.",
@@ -104,21 +104,21 @@ TEXTS = {
             "drawing": "Your drawing. The encoder is not told which digit it is.",
         },
         "Draw an upright 1, then a leaning one. Type a number, and save it in your own hand.",
-        "mnist-conditional. The canvas's pen has one width; a photo from Draw brings its own.",
+        "mnist-conditional, at beta 3. The pen has one width; a photo from Draw brings its own.",
     ),
     "repair": Text(
         "Repair",
         "In training, this encoder saw damaged digits, but the decoder was scored against whole "
-        "ones. Each draw from the posterior is one guess at what was there, and the guesses "
-        "differ most where the picture is gone. An ordinary VAE has never met such damage.",
+        "ones. Each draw from the posterior is one guess at what was there, and when too much "
+        "is gone they can disagree about the digit. An ordinary VAE has never met such damage.",
         ("loss = 𝔼[−log p({x@drawing} | z)] + KL", "{z@guesses} ~ q(z | {x̃@damaged})"),
         {
             "drawing": "The whole picture, which the model is not shown here.",
             "damaged": "The damaged picture: all that the encoder sees.",
             "guesses": "Six draws from one posterior, each decoded.",
         },
-        "Rub out the left of an 8, or the top of a 9. Do the six guesses agree?",
-        "mnist-denoising, beside the ordinary dense model.",
+        "Draw a 9 and rub out its top. Do the six guesses agree?",
+        "mnist-denoising, beside dense, an ordinary VAE with a different network.",
     ),
     "playground": Text(
         "Playground",
@@ -127,13 +127,13 @@ TEXTS = {
         "label: the colours only show you that digits which look alike come to lie together.",
         (
             "loss = {reconstruction@reconstruction} + {β@beta} · {KL@kl}",
-            "weights ← weights − {rate@rate} · step",
+            "weights ← weights − {η@rate} · direction",
         ),
         {
             "reconstruction": "Pushes the codes apart, so that the decoder can tell them apart.",
             "beta": "How hard the KL pulls.",
             "kl": "Pulls every posterior toward the prior, the dashed circle.",
-            "rate": "The learning rate. Adam makes the step from recent gradients of the loss.",
+            "rate": "The learning rate. Adam makes the direction from recent gradients.",
         },
         "Press Play. Set beta to 0 and watch the codes fly apart; then set it to 50.",
         "The small preset, on 8,100 bundled digits. The dots are 1,000 others.",

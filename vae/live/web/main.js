@@ -55,6 +55,8 @@ export class Live {
     });
     const text = connected ? "" : OFFLINE;
     if (this.status.textContent !== text) this.status.textContent = text;
+    clearTimeout(this.retry);
+    if (!connected) this.retry = setTimeout(() => this.root.isConnected && this.refresh(), 1000);
     return connected;
   }
 

@@ -1,4 +1,4 @@
-import { box, button, panel, screen, span, thumbnails } from "../dom.js";
+import { box, button, note, panel, screen, setText, span, thumbnails } from "../dom.js";
 import { drag, labelled } from "../input.js";
 import { pad } from "../pad.js";
 import { tag } from "./shell.js";
@@ -10,6 +10,7 @@ export default function (stage, live) {
   const canvas = pad(live);
   const seen = screen("Damaged drawing", () => "damaged drawing", "Rub out here");
   const [guesses, ordinary] = [thumbnails("Restoration", 6), screen("An ordinary VAE", () => "ordinary VAE on the damage")];
+  const read = note();
   const keep = () => live.chooseAll({ rubbed: live.input.rubbed, noise: live.input.noise });
 
   function set(name, value) {
@@ -33,7 +34,7 @@ export default function (stage, live) {
   stage.append(
     tag(canvas.panel, "drawing"),
     tag(seen.panel, "damaged"),
-    tag(panel(span("Six restorations"), guesses.node), "guesses"),
+    tag(panel(span("Six restorations"), guesses.node, read), "guesses"),
     box("figures", box("controls", noise.row, box("row", preset("Rub out a band", BAND), preset("Undo the rubbing", []))), ordinary.panel),
   );
 
@@ -45,6 +46,7 @@ export default function (stage, live) {
     paint([repaired, plain]) {
       seen.paint(repaired.seen);
       guesses.paint(repaired.images);
+      setText(read, repaired.read ? `The digit reader sees ${repaired.read.join(", ")}.` : "\u00a0");
       ordinary.paint(plain.images?.[0]);
     },
   };

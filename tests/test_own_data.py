@@ -179,7 +179,7 @@ def test_start_from_extends_a_run_or_adapts_a_model_in_a_new_folder(command, sam
     longer = vae.train(start_from="first", out="second")
     assert longer.record["test"]["negative_elbo"] < first.record["test"]["negative_elbo"] - 3
     assert Path("first/model.safetensors").read_bytes() == before
-    write_folder("turned", sample.train.images[:300].transpose(2, 3))
+    write_folder("turned", sample.train.images[:1500].transpose(2, 3))
     x = sample.test.images[:200].transpose(2, 3) / 255
     adapted = vae.train("turned", start_from="small-16")
     errors = [(m.reconstruct(x) - x).square().mean() for m in (adapted, vae.load("small-16"))]

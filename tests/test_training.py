@@ -50,7 +50,7 @@ def test_each_preset_trains_on_a_colour_folder_and_leaks_no_path(command, shapes
 
 @pytest.mark.parametrize("preset", ["quick", "best", "pictures"])
 def test_after_a_full_disk_resuming_ends_bit_identical(command, tiny, preset, monkeypatch):
-    flags = (*tiny, "--preset", preset, "--epochs=2", "--kl-warmup=1.5", "--batch-size=8")
+    flags = (*tiny, "--preset", preset, "--epochs=2", "--kl-warmup=50", "--batch-size=8")
     flags += ("--importance-epochs=1",)
     assert command(*flags, "--out=whole")[0] == 0
     replace = Path.replace

@@ -23,9 +23,15 @@ PRIOR_SIZES = (10, 60, 1000)  # codes to a Gaussian
 
 @torch.no_grad()
 def calibrate(model: Model, data: Dataset, seed: int) -> None:
-    train, validation = data.train[:ENOUGH], data.validation.images[:HELD_OUT]
     if isinstance(model.prior, LearnedPrior):
-        standardise(model, model.prior, encode_bytes(model, train.images))
+        standardise(model, model.prior, encode_bytes(model, data.train.images[:ENOUGH]))
+    fit_statistics(model, data, seed)
+
+
+@torch.no_grad()
+def fit_statistics(model: Model, data: Dataset, seed: int) -> None:
+    """The summary, the mixture and what is usual. No weight changes."""
+    train, validation = data.train[:ENOUGH], data.validation.images[:HELD_OUT]
     q = encode_bytes(model, train.images)
     model.summary.fit(q)
     # A conditional model's codes hold only style, so one mixture serves all its classes.

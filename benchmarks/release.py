@@ -29,7 +29,7 @@ def run(data_dir: Path) -> None:
             figures["quick, seconds"][tree] += [seconds] * (i > 1)
         page = harness.launch_chromium(playwright).new_page()
         page.add_init_script(live.PROBE)
-        for tree in trees * 2:
+        for tree in trees * 3:
             launch = (*harness.STREAMLIT, str(tree / "streamlit_app.py"))
             with harness.serve(Path(name), command=launch, env={"PYTHONPATH": str(tree)}) as app:
                 for what, path, control, way in (

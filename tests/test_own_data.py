@@ -233,7 +233,7 @@ def test_a_run_films_its_latent_space_from_the_start_without_spinning():
     vae.train("mnist-sample", epochs=10, out="run")
     film = Film.read(Path("run/latents.npz"))
     assert film.steps[0] == 0 and film.steps[1] < 5 and film.steps[-1] == 410
-    assert len(film.steps) <= 32 and Image.open("run/latents.gif").n_frames > 20
+    assert len(film.steps) <= 24 and Image.open("run/latents.gif").n_frames > 15
     for before, after in zip(film.points[-8:-1], film.points[-7:], strict=True):
         assert torch.cosine_similarity(before.flatten(), after.flatten(), 0) > 0.8
 

@@ -133,6 +133,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
             options.command, options.flags = "app", flags
         else:
             options = build_parser().parse_args(arguments)
+        if options.command != "app":  # the server lives long, and looks after its own garbage
+            gc.set_threshold(200_000)  # or importing torch and Matplotlib sets off many long sweeps
         with naming.supplied(vars(options)) as names:
             options = argparse.Namespace(**vars(options) | names)
             status = import_module(f"vae.commands.{options.command}").run(options)

@@ -33,12 +33,18 @@ def read(name: str, data_dir: Path) -> list[np.ndarray]:
     arrays = []
     for file, checksum in zip(FILES, checksums, strict=True):
         path = data_dir / title / "raw" / file
-        content = np.fromfile(path, np.uint8) if path.is_file() else None
-        if content is None or zlib.crc32(content.data) != checksum:
+        if not (
+            path.is_file() and path.stat().st_size and zlib.crc32(mapped(path).data) == checksum
+        ):
             download(title, path)
-            content = np.fromfile(path, np.uint8)
+        # The training pictures are copied when they are split, so need not be read twice.
+        content = mapped(path) if file == FILES[0] else np.fromfile(path, np.uint8)
         arrays.append(content[16:].reshape(-1, 28, 28) if "images" in file else content[8:])
     return arrays
+
+
+def mapped(path: Path) -> np.ndarray:
+    return np.memmap(path, np.uint8, "c")
 
 
 def download(title: str, path: Path) -> None:

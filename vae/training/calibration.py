@@ -16,7 +16,7 @@ from vae.models.priors import LearnedPrior
 from vae.pictures.pixels import to_pixels
 from vae.training.clusters import fit_mixture
 
-ENOUGH = 20_000  # training pictures; more change the statistics very little
+ENOUGH = 12_000  # training pictures; more change the statistics very little
 HELD_OUT = 2000
 PRIOR_SIZES = (10, 60, 1000)  # codes to a Gaussian
 

@@ -1,4 +1,4 @@
-"""Records how a run's latent space forms: where the same pictures lie at up to 32 of its steps."""
+"""Records how a run's latent space forms: where the same pictures lie at up to 24 of its steps."""
 
 import io
 import time
@@ -20,7 +20,7 @@ from vae.models.posterior import is_active
 from vae.pictures.pixels import to_pixels
 from vae.training.schedule import Stretch
 
-MOST_FRAMES, MOST_DOTS = 32, 600
+MOST_FRAMES, MOST_DOTS = 24, 600
 SHARE = 0.07  # of the pictures that the run trains on; encoding one costs a sixth as much
 # As in live/web/map.js.
 CLASS_COLOURS = "77AADD EE8866 EEDD88 FFAABB 99DDFF 44BB99 BBCC33 CC66BB DDDDDD 8877EE"

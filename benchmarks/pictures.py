@@ -20,6 +20,7 @@ from vae.analysis.anomaly import anomaly_scores
 from vae.analysis.fidelity import psnr
 from vae.data.datasets import Dataset, load_dataset
 from vae.interface import Model
+from vae.models.geometry import path_between
 from vae.pictures.pixels import to_pixels
 from vae.report import fidelity_table
 
@@ -85,12 +86,19 @@ def patch_distance(a: Tensor, b: Tensor) -> float:
 def looks(name: str, model: Model, data: Dataset) -> None:
     real, train = to_pixels(data.test.images[:380]), to_pixels(data.train.images)
     other, count = train[: len(real)], len(real)
-    middle = (model.encode(real).mean + model.encode(other).mean) / 2
+    ends, half = (
+        list(zip(model.encode(real).mean, model.encode(other).mean, strict=True)),
+        torch.tensor([0.5]),
+    )
+    straight, spherical = (
+        torch.cat([path_between(*pair, half, arc) for pair in ends]) for arc in (False, True)
+    )
     sets = {
         "training pictures": other,
         "own prior": model.sample(count, 0, source="prior"),
         "N(0, I)": model.sample(count, 0, source="normal"),
-        "latent midpoints": model.decode(middle),
+        "straight midpoints": model.decode(straight),
+        "spherical midpoints": model.decode(spherical),
         "pixel midpoints": (real + other) / 2,
     }
     show(

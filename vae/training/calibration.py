@@ -39,10 +39,12 @@ def fit_statistics(model: Model, data: Dataset, seed: int) -> None:
     with seeded(seed):
         fit = partial(fit_mixture, q.mean, labels=labels, classes=len(model.domain.classes))
         if isinstance(model.prior, FittedPrior):
-            # A prior must cover the posteriors' spread too. Validation says how fine it should be.
+            # A prior must cover the posteriors' spread too. Finer ones give clearer samples, so
+            # take the finest that fits validation codes as well as the coarsest does.
             codes = encode_bytes(model, validation).mean
-            mixtures = (fit(q.std.square(), size=size) for size in PRIOR_SIZES)
-            mixture = max(mixtures, key=lambda mixture: float(mixture.log_prob(codes).mean()))
+            mixtures = [fit(q.std.square(), size=size) for size in PRIOR_SIZES]
+            scores = [float(mixture.log_prob(codes).mean()) for mixture in mixtures]
+            mixture = next(m for m, s in zip(mixtures, scores, strict=True) if not s < scores[-1])
         else:
             mixture = fit(torch.zeros_like(q.mean), size=max(100, len(train) // 60))
     model.mixture.load_state_dict(mixture.state_dict())

@@ -20,7 +20,7 @@ FEWEST_STEPS = 600
 SMALLEST_BATCH = 8
 FEW, MANY = 300, 1000  # pictures
 MOST_LATENTS = 160
-MINUTE = 1400  # steps of 64 pictures of 32x32 that take under a minute on two cores
+STEPS = 1000  # of 64 pictures of 32x32: well under a minute on two cores
 
 
 def suit(preset: str, recipe: Recipe, data: Dataset) -> Recipe:
@@ -84,14 +84,23 @@ def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
     ink = recipe.binarize != "none" or (count >= MANY and is_ink(x))
     recipe = choose(
         recipe,
-        steps=max(100, min(FEWEST_STEPS + 4 * count, 10 * round(MINUTE / work / 10))),
+        steps=max(100, min(FEWEST_STEPS + 4 * count, 10 * round(STEPS / work / 10))),
         likelihood="bernoulli" if ink else "gaussian",
         latents=32 if ink else latents_for(x),
-        shift=0 if count >= 2 * MANY else round(min(height, width) / 10),
+        shift=shift_for(x, count),
     )
     epochs = recipe.steps / steps_per_epoch(recipe, count) if recipe.steps else recipe.epochs
     warms = recipe.architecture.variational and "objective" not in recipe.own_code()
     return choose(recipe, kl_warmup=round(epochs / 5, 3) * warms)
+
+
+def shift_for(x: Tensor, count: int) -> int:
+    """Shifts keep a model from memorising, but blur what many sprites have in the same place."""
+    side, corners = min(x.shape[2:]), x[..., [0, 0, -1, -1], [0, -1, 0, -1]]
+    if count < 2 * MANY:
+        return round(side / 10)
+    on_one_background = (corners - corners.median()).abs().median() < 0.02
+    return 0 if on_one_background else round(side / 16)
 
 
 def is_ink(x: Tensor) -> bool:

@@ -74,7 +74,9 @@ class Journey:
     @classmethod
     def of(cls, me: Visitor, subject: Subject) -> "Journey":
         subject = me.subject(subject.name, bare_codes=True)
-        path = me.control("interpolate.path", PATHS[0], PATHS)
+        # Midway along a straight path, a model of many sharp latents paints only pale pictures.
+        usual = "Spherical" if subject.model.architecture.prior == "fitted" else "Linear"
+        path = me.control("interpolate.path", usual, PATHS)
         return cls(subject, end(me, subject, "from"), end(me, subject, "to"), path)
 
     def images(self, steps: int) -> Tensor:

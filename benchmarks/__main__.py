@@ -14,6 +14,7 @@ from benchmarks import (
     quality,
     release,
     training,
+    uploads,
 )
 from benchmarks.report import OUTPUT
 
@@ -28,6 +29,7 @@ BENCHMARKS = {
     "release": release.run,
     "quality": quality.run,
     "handwriting": handwriting.run,
+    "uploads": uploads.run,
     "memory": load.run_memory,
 }
 

@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,6 +43,10 @@ def edited(path, **changes):
         (lambda path: b"PK\x03\x04 a pickled model", "not a safetensors file"),
         (lambda path: safetensors.torch.save({"w": torch.ones(1)}), "not a VAE Lab checkpoint"),
         (lambda path: edited(path, format=3), "newer format 3"),
+        (
+            lambda path: edited(path, domain={"shape": [1, 8, 8], "classes": [""] * 30_000}),
+            "classes",
+        ),
         (lambda path: edited(path, record={"test": {"images": "![](x)"}}), "damaged"),
         (lambda path: edited(path, domain={"shape": [3, 8, 8]}), "damaged"),
     ],
@@ -49,6 +55,25 @@ def test_a_bad_file_is_named_for_what_it_is(damage, message, tmp_path):
     (tmp_path / "bad.safetensors").write_bytes(damage(FIXTURES / "best.safetensors"))
     with pytest.raises(ValueError, match=message):
         vae.load(tmp_path / "bad.safetensors")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def test_a_header_that_claims_a_huge_network_builds_nothing(tmp_path):
+    huge = {"network": "residual", "widths": [4096] * 3, "latents": 256}
+    content = edited(
+        FIXTURES / "conv.safetensors", architecture=huge, domain={"shape": [3, 64, 64]}
+    )
+    (tmp_path / "huge.safetensors").write_bytes(content)
+    script = (
+        "import resource, sys, vae.interface\n"
+        "resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))\n"
+        "try: vae.load(sys.argv[1])\n"
+        "except vae.InputError as error: print(error.__cause__)"
+    )
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path / "huge.safetensors"], text=True
+    )
+    assert "more weights than the file holds" in output
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(model, tmp_path, monkeypatch):

@@ -36,6 +36,13 @@ def test_a_subset_estimates_the_figure_of_all_images_and_says_so(known):
     assert "gap on 500" in report.protocol(figures)
 
 
+def test_a_time_limit_cuts_the_subset_short_and_widens_the_error(known):
+    model, images, _ = known
+    figures = evaluation.evaluate(model, images, "threshold", draws=500, seconds=0)
+    assert figures["sampled_images"] == 4 and figures["gap_error"] > 0
+    assert "gap on 4" in report.protocol(figures)
+
+
 def test_the_importance_weighted_loss_lies_between_the_elbo_and_the_likelihood(known):
     model, images, exact = known
     steps = [model(images / 255, torch.randn(draws, 200, 1)) for draws in (5, 1000)]

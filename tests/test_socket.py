@@ -55,11 +55,9 @@ def test_other_sites_and_unknown_hosts_are_refused(server):
         urllib.request.urlopen(urllib.request.Request(server.url, headers={"Host": "evil.example"}))
 
 
-def test_it_listens_on_loopback_only_and_types_its_modules(server):
+def test_it_listens_on_loopback_only(server):
     sockets = psutil.Process(server.process.pid).net_connections()
     assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
-    with urllib.request.urlopen(f"{server.url}/vae/web/main.js") as response:
-        assert response.headers.get_content_subtype() == "javascript"
 
 
 @pytest.mark.parametrize(
@@ -105,7 +103,7 @@ GOOD |= {"noise": [0, 0], "step": 1, "rubbed": [0, 0], "text": "1", "frame": -1,
 )
 def test_any_value_gets_valid_json_back_and_spoils_no_neighbour(view, key, value):
     odd = json.dumps({"input": GOOD, "views": [{"view": view, "model": "planar", key: value}]})
-    first, second = live_socket.answer_messages([odd, decode([1, 2])])
+    first, second = live_socket.answer_messages([odd, decode([1, 2])], [True, False])
     assert "NaN" not in first and "Infinity" not in first and "could not answer" not in first
     assert json.loads(second)[0]["z"] == [1, 2]
 

@@ -106,7 +106,9 @@ def read_safetensors(path: Path) -> tuple[dict[str, str], dict[str, Tensor]]:
             # Cloned, or the file would stay mapped, and Windows could not replace it.
             return file.metadata() or {}, {name: file.get_tensor(name).clone() for name in names}
     except OSError as error:
-        raise InputError(f"{path.name} cannot be read: {error}") from error
+        raise InputError(
+            f"{path.name} cannot be read: {error.strerror or 'it is not there'}."
+        ) from error
     except safetensors.SafetensorError as error:
         with path.open("rb") as start:
             opening = start.read(9)[8:]  # eight bytes of length, then the JSON header

@@ -22,6 +22,10 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {message}\n")
 
 
+def count(text: str) -> int:
+    return 10_000_000 if text == "all" else int(text)
+
+
 def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument
     flag(
@@ -71,7 +75,7 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag("--batch-size", type=int, metavar="N", help="pictures per step")
     flag("--learning-rate", "--lr", type=float, metavar="RATE", help="the optimiser's step size")
     flag("--seed", type=int, metavar="N", help="default: 0")
-    flag("--device", choices=DEVICES, help="default: auto, which takes a GPU if there is one")
+    flag("--device", choices=DEVICES, help="default: auto, which takes CUDA or else the CPU")
     flag("--threads", type=int, metavar="N", help="CPU threads (default: one for each core)")
 
 
@@ -91,7 +95,12 @@ def build_parser() -> Parser:
     flag("--dataset", help="default: the one it was trained on")
     flag("--data-dir", metavar="DIR", help="where MNIST is kept or downloaded to")
     flag("--draws", type=int, default=5000, help="importance draws per image; 0 for the ELBO only")
-    flag("--images", type=int, metavar="N", help="importance-sample only N random images")
+    flag(
+        "--images",
+        type=count,
+        metavar="N|all",
+        help="importance-sample N random images (default: as many as take 40 seconds)",
+    )
     flag("--binarize", choices=get_args(Binarization), help="default: as it was trained")
     flag("--seed", type=int, default=0)
     flag("--device", choices=DEVICES, default="auto")

@@ -22,6 +22,7 @@ NAMED: dict[str, Literal["digits", "fashion"]] = {  # data sets, and their kinds
 
 MAX_SIDE = 64
 MAX_LATENTS = 256
+MAX_CLASSES = 200
 MAX_SEED = 2**32 - 1
 MAX_SAMPLES = 100_000
 MAX_TEMPERATURE = 10.0
@@ -95,6 +96,7 @@ class Domain:
     def __post_init__(self) -> None:
         channels, height, width = self.shape
         self.shape, self.classes = (channels, height, width), tuple(self.classes)
+        require_range("The number of classes", len(self.classes), 0, MAX_CLASSES)
         require_range("The number of channels", channels, 1, 3)
         require_range("A picture's height", height, 1, MAX_SIDE)
         require_range("A picture's width", width, 1, MAX_SIDE)

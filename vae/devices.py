@@ -12,10 +12,11 @@ BATCH = 256  # larger inputs go through a model in parts, which bounds memory
 
 
 def choose_device(name: str = "auto") -> torch.device:
+    # `auto` takes the first. MPS comes after the CPU, which is known to work and fast enough.
     present = {
         "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
         "cpu": True,
+        "mps": torch.backends.mps.is_available(),
     }
     if name == "auto":
         name = next(kind for kind in present if present[kind])

@@ -1,6 +1,7 @@
 """Measures a model on held-out pictures: its terms, and the importance-sampled likelihood."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -44,17 +45,19 @@ def evaluate(
     draws: int = 0,
     subset: int | None = None,
     seed: int = 0,
+    seconds: float = math.inf,
     score: Callable[[VAE, Tensor], tuple[Pass, Terms]] = one_draw,
 ) -> Figures:
     """The mean of each term, for `images` as bytes. With `draws`, the likelihood too.
 
-    With `subset`, only that many random images are importance-sampled. They measure the gap
-    between ELBO and likelihood, which varies far less from image to image than either does, and
-    the gap is taken off the ELBO of all images.
+    With `subset` or `seconds`, only that many random images are importance-sampled, or as many as
+    there is time for. They measure the gap between ELBO and likelihood, which varies far less from
+    image to image than either does, and the gap is taken off the ELBO of all images.
     """
     if images.dtype != torch.uint8 or images.shape[1:] != model.offset.shape or not len(images):
         shape = ", ".join(map(str, model.offset.shape))
         raise InputError(f"The images must be a tensor of bytes (uint8), shaped (N, {shape}).")
+    deadline = time.monotonic() + seconds
     device, means, losses = model.offset.device, [], []
     totals: dict[str, float] = defaultdict(float)
     with measuring(model, seed):
@@ -81,8 +84,11 @@ def evaluate(
                     log_w = sample_weights(model, to_pixels(part.to(device), binarize), draws)
                     bounds.append(torch.stack([-log_w.mean(0), importance_bound(log_w)]))
                     bar.update(len(part))
-            add_likelihood(figures, torch.cat(losses).cpu(), *torch.cat(bounds, 1).cpu())
-            figures.update({"draws": draws, "sampled_images": len(chosen)})
+                    if len(bounds) > 1 and time.monotonic() > deadline:
+                        break
+            elbo, nll = torch.cat(bounds, 1).cpu()
+            add_likelihood(figures, torch.cat(losses).cpu(), elbo, nll)
+            figures.update({"draws": draws, "sampled_images": len(nll)})
     return figures
 
 

@@ -3,6 +3,9 @@
 import csv
 import io
 import os
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -61,6 +64,11 @@ def release(path: Path) -> None:
 def require_unused_folder(path: Path, advice: str = "Choose another --out.") -> None:
     if path.exists() and (not path.is_dir() or any(p.name != LOCK for p in path.iterdir())):
         raise InputError(f"{path} already exists. {advice}")
+
+
+def command_line(*arguments: str) -> str:
+    """Quoted for this system's terminal; cmd.exe would keep single quotes."""
+    return subprocess.list2cmdline(arguments) if sys.platform == "win32" else shlex.join(arguments)
 
 
 def printable(name: str) -> str:

@@ -75,6 +75,7 @@ class Model(VAE):
 
     @classmethod
     def from_checkpoint(cls, saved: checkpoint.Checkpoint) -> "Model":
+        require_backed(saved)
         with seeded(0):  # building draws weights, which must not move the caller's seed
             model = cls.build(saved.architecture, saved.domain)
         try:
@@ -202,3 +203,14 @@ class Model(VAE):
         if not values.isfinite().all():
             raise InputError(f"{what} must be finite, but hold NaN or infinity.")
         return values
+
+
+def require_backed(saved: checkpoint.Checkpoint) -> None:
+    """A small file must not make us build a large network, so its shapes are tried without memory."""
+    spec = saved.architecture
+    if spec.network in NETWORKS and not spec.network.startswith(OWN):
+        with torch.device("meta"):
+            parts = NETWORKS[spec.network](spec, saved.domain.shape, spec.latents)
+        claimed = sum(weight.numel() for part in parts for weight in part.parameters())
+        if claimed > sum(tensor.numel() for tensor in saved.tensors.values()):
+            raise ValueError("The header claims more weights than the file holds.")

@@ -28,10 +28,12 @@ def open_page(browser):
     pages, faults = [], []
 
     def check(request):
-        if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:")):
+        if not request.url.startswith(
+            ("http://127.0.0.1:", "https://127.0.0.1:", "data:", "blob:")
+        ):
             faults.append(request.url)
 
-    def visit(url, before=lambda page: None, **options):
+    def visit(url, before=lambda page: None, framed=False, **options):
         page = browser.new_page(**options)
         pages.append(page)
         page.on("pageerror", faults.append)
@@ -39,7 +41,8 @@ def open_page(browser):
         before(page)
         page.goto(url)
         page.get_by_role("heading", level=1).wait_for()
-        harness.settle(page)
+        if not framed:
+            harness.settle(page)
         return page
 
     yield visit

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -6,23 +7,25 @@ from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
+from websockets.sync.client import connect
 
+import vae
 from benchmarks.harness import ROOT, choose, drag, free_port, listening, serve, settle, visit
 from tests.browser.conftest import unavailable
-from tests.browser.gestures import ONE, SEVEN, changes, click, download, draw
+from tests.browser.gestures import ONE, SEVEN, changes, click, download, draw, eventually
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
 http {{
   access_log off; client_body_temp_path body; proxy_temp_path proxy;
   fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
-  server {{ listen 127.0.0.1:{port}; {locations} }}
+  server {{ listen 127.0.0.1:{port} {tls}; {locations} }}
 }}
 """
 
 
 @contextmanager
-def behind_nginx(folder, extra="", env=None):
+def behind_nginx(folder, extra="", env=None, edit=lambda block: block, tls=""):
     """Serves the app with the location block that docs/hosting.md gives; yields its URL."""
     nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not nginx:
@@ -30,8 +33,8 @@ def behind_nginx(folder, extra="", env=None):
     manual = (ROOT / "docs" / "hosting.md").read_text(encoding="utf-8")
     [documented] = re.findall(r"```nginx\n(.*?)```", manual, re.DOTALL)
     with serve(folder, "--server.baseUrlPath=lab", env=env) as app:
-        port, locations = free_port(), documented.replace("8501", str(app.port)) + extra
-        (folder / "nginx.conf").write_text(NGINX.format(port=port, locations=locations))
+        port, locations = free_port(), edit(documented).replace("8501", str(app.port)) + extra
+        (folder / "nginx.conf").write_text(NGINX.format(port=port, locations=locations, tls=tls))
         with listening([nginx, "-p", folder, "-c", "nginx.conf"], port, folder) as proxy:
             yield f"{proxy.url}/lab/"
 
@@ -77,6 +80,58 @@ def test_the_whole_flow_under_a_prefix(open_page, seven, tmp_path, blocked):
         visit(page, "Train")
         expect(page.get_by_text("only for a browser on the machine")).to_be_visible()
         expect(page.get_by_role("button", name="Start training")).to_have_count(0)
+
+
+def test_a_cloud_host_with_tls_a_frame_its_own_name_and_none_of_our_routes(open_page, tmp_path):
+    certificate = "req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -keyout key -out cert"
+    subprocess.run(["openssl", *certificate.split()], cwd=tmp_path, check=True, capture_output=True)
+    extra = """
+      ssl_certificate cert; ssl_certificate_key key;
+      location /lab/vae/ { return 404; }
+      location = / {
+        default_type text/html;
+        return 200 '<h1>Host</h1><iframe src="/lab/" style="width:1200px;height:620px"></iframe>';
+      }"""
+    named = "Host lab.streamlit.app; proxy_set_header Origin https://lab.streamlit.app"
+    with behind_nginx(
+        tmp_path, extra, edit=lambda b: b.replace("Host $http_host", named), tls="ssl"
+    ) as url:
+        page = open_page(
+            url.replace("http:", "https:").removesuffix("lab/"),
+            ignore_https_errors=True,
+            framed=True,
+        )
+        app = page.frame_locator("iframe")
+        expect(app.get_by_text("Looks like 3")).to_be_visible()
+        drag(app.get_by_label("Drawing canvas"), SEVEN)
+        expect(app.get_by_text("Looks like 7")).to_be_visible()
+        expect(app.get_by_text("images update when you let go")).to_be_visible()
+
+
+def test_a_remote_visitor_sees_a_run_only_while_it_is_published(open_page, tmp_path):
+    vae.train("mnist-sample", epochs=1, out=tmp_path / "runs" / "private")
+    request = json.dumps(
+        {"input": {"z": [0] * 24}, "views": [{"view": "decode", "model": "runs/private"}]}
+    )
+
+    def answer(url, **options):
+        with connect(f"{url}/vae/live".replace("http", "ws"), **options) as socket:
+            socket.send(request)
+            return json.loads(socket.recv())[0]
+
+    with serve(tmp_path) as server:
+        remote = {"X-Forwarded-For": "192.0.2.7"}
+        assert "image" in answer(server.url)
+        assert "no model called" in answer(server.url, additional_headers=remote)["error"]
+        operator = open_page(f"{server.url}/train")
+        operator.get_by_text("Publish", exact=True).click()
+        eventually(operator, lambda: "image" in answer(server.url, additional_headers=remote))
+    with behind_nginx(tmp_path) as url:
+        page = open_page(f"{url}?model=runs/private")
+        expect(page.get_by_text("24 numbers")).to_be_visible()
+        (tmp_path / "runs" / "private" / "published").unlink()
+        visit(page, "Explore")
+        expect(page.get_by_text("runs/private has gone")).to_be_visible()
 
 
 def test_the_operator_can_open_training_to_visitors(open_page, tmp_path):

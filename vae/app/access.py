@@ -16,6 +16,7 @@ from starlette.websockets import WebSocketClose
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+HOSTS = ("*.streamlit.app", "*.hf.space", "*.app.github.dev")  # nobody can point these elsewhere
 REFUSAL = "VAE Lab does not know this address. Its operator can add it to server.allowedHosts."
 
 
@@ -31,7 +32,13 @@ def is_known_host(authority: str) -> bool:
     """A hostile site can point its own name at this machine, but cannot take one of these."""
     name, _ = split_host(authority)
     machine = socket.gethostname().lower()
-    names = ["localhost", machine, f"{machine}.local", *st.get_option("server.allowedHosts")]
+    names = [
+        "localhost",
+        machine,
+        f"{machine}.local",
+        *HOSTS,
+        *st.get_option("server.allowedHosts"),
+    ]
     try:
         return bool(ip_address(name))
     except ValueError:
@@ -81,7 +88,12 @@ def is_local(remote_address: str | None, headers: Mapping[str, str], port: int) 
     return remote_address is None and direct and not any(h in headers for h in PROXY_HEADERS)
 
 
+def is_trusted(remote_address: str | None, headers: Mapping[str, str]) -> bool:
+    """Whether a connection may train, and so see every run."""
+    address = None if remote_address in LOOPBACK else remote_address
+    everyone = os.environ.get("VAE_REMOTE_TRAINING") == "1"
+    return everyone or is_local(address, headers, st.get_option("server.port"))
+
+
 def may_train() -> bool:
-    return os.environ.get("VAE_REMOTE_TRAINING") == "1" or is_local(
-        st.context.ip_address, st.context.headers, st.get_option("server.port")
-    )
+    return is_trusted(st.context.ip_address, st.context.headers)

@@ -35,7 +35,7 @@ shown: dict[str, Subject] = {}  # in memory, from the script that called vae.sho
 loading = threading.Lock()
 
 
-def names() -> list[str]:
+def names(trusted: bool = True) -> list[str]:
     """Looks again: the bundled models, then checkpoints/ and runs/ in the working folder."""
     global known
     bundled = checkpoint.bundled()
@@ -44,7 +44,16 @@ def names() -> list[str]:
         if path.resolve() not in map(Path.resolve, bundled.values()):
             found[printable(f"checkpoints/{path.stem}")] = path
     known = found | {run_name(run.folder): run.model for run in runs() if run.model.exists()}
-    return list(shown | known)
+    return [name for name in shown | known if trusted or is_public(name)]
+
+
+def is_public(name: str) -> bool:
+    """A run holds someone's pictures, so those who may not train see it only once published."""
+    return (
+        name in shown
+        or not name.startswith(f"{RUNS}/")
+        or Run(known[name].parent).published.exists()
+    )
 
 
 def opening() -> Work:
@@ -100,11 +109,11 @@ def version(path: Path) -> tuple[int, int]:
     return status.st_mtime_ns, status.st_size
 
 
-def get(name: str) -> Subject:
+def get(name: str, trusted: bool = True) -> Subject:
     """Only listed names open, so a request can never choose a path."""
     if name in shown:
         return shown[name]
-    if name not in known and name not in names():
+    if (name not in known and name not in names()) or not (trusted or is_public(name)):
         raise InputError(f"There is no model called {name!r:.80}.")
     if not (path := known[name]).exists():
         raise InputError(f"The model {name} is no longer there.")

@@ -8,18 +8,22 @@ import streamlit as st
 
 from vae.config import PACKAGE
 from vae.live.panels import Panel
+from vae.live.sources import WEB, host_script, modules, read
 from vae.live.visitor import Visitor
 
 
 @cache
 def host(styled: bool = False) -> Callable[..., Any]:
-    script = PACKAGE / "app" / "web" / "host.js"
-    styles = [PACKAGE / "live" / "web" / name for name in ("style.css", "learn.css")]
     return st.components.v2.component(
         "vae_live" if styled else "vae_keeper",
-        js=script.read_text(encoding="utf-8"),
-        css="".join(style.read_text(encoding="utf-8") for style in styles) if styled else None,
+        js=host_script(PACKAGE / "app" / "web" / "host.js"),
+        css=read(WEB / "style.css") + read(WEB / "learn.css") if styled else None,
     )
+
+
+def send_modules() -> None:
+    """They never change, so Streamlit sends them to a browser once."""
+    host()(key="modules", data={"role": "modules", "sources": modules()})
 
 
 def live(me: Visitor, panel: Panel) -> None:

@@ -1,7 +1,6 @@
 """The one training job of this server: the command-line trainer in a process of its own."""
 
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -48,10 +47,6 @@ class Job:
 
 current: Job | None = None
 starting = threading.Lock()
-
-
-def command_line(flags: list[str]) -> str:
-    return shlex.join(["vae", "train", *flags])
 
 
 def is_busy() -> bool:

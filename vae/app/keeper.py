@@ -5,11 +5,12 @@ session, after a reload or a server restart, first asks the tab for that copy.
 """
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from vae.app import catalog
+from vae.app import access, catalog
 from vae.app.component import host
 from vae.live import saving
 from vae.live.panels import sample
@@ -21,6 +22,13 @@ class Guest(Visitor):
     """A visitor to the app, where a click on a sample leads to another page."""
 
     destination: str | None = None
+
+    def __init__(self, trusted: bool) -> None:
+        super().__init__(catalog.DEFAULT, partial(catalog.get, trusted=trusted))
+        self.trusted, self.history = trusted, [catalog.opening()]
+
+    def models(self) -> list[str]:
+        return catalog.names(self.trusted)
 
     def apply(self, gesture: dict[str, Any]) -> None:
         if gesture["type"] != "sample":
@@ -37,8 +45,7 @@ def current() -> Guest | None:
 
 
 def welcome(kept: Any) -> None:
-    st.session_state.visitor = me = Guest(catalog.DEFAULT, catalog.get)
-    me.history = [catalog.opening()]
+    st.session_state.visitor = me = Guest(access.may_train())
     with suppress(*MALFORMED):
         if kept.get("work"):
             saving.restore(me, kept["work"], kept["pictures"] or {})

@@ -6,13 +6,16 @@ with a frame or an {"error": ...} for each view. The socket remembers nothing be
 
 import asyncio
 import json
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from vae.app import access
 from vae.errors import InputError
 
 MAX_MESSAGE = 400_000  # characters; the canvas stops at about 200,000
@@ -20,7 +23,7 @@ MAX_VIEWS = 4
 MAX_BATCH = 32
 WORKERS = 2  # one runs the networks while the other holds Python's interpreter lock
 
-Queue = asyncio.Queue[tuple[str, asyncio.Future[str]]]
+Queue = asyncio.Queue[tuple[str, bool, asyncio.Future[str]]]
 waiting: Queue = asyncio.Queue()
 training: Queue = asyncio.Queue()  # playgrounds share one worker, so no pen waits behind them
 
@@ -28,11 +31,12 @@ training: Queue = asyncio.Queue()  # playgrounds share one worker, so no pen wai
 async def serve(socket: WebSocket) -> None:
     """One message at a time, so a client that floods or never reads holds up only itself."""
     await socket.accept()
+    trusted = access.is_trusted(socket.client.host if socket.client else "", socket.headers)
     with suppress(WebSocketDisconnect):
         while (message := await socket.receive())["type"] == "websocket.receive":
             reply: asyncio.Future[str] = asyncio.get_running_loop().create_future()
             text = message.get("text") or ""
-            (training if '"ticket"' in text else waiting).put_nowait((text, reply))
+            (training if '"ticket"' in text else waiting).put_nowait((text, trusted, reply))
             await socket.send_text(await reply)
 
 
@@ -42,21 +46,27 @@ async def work(queue: Queue) -> None:
         while True:
             batch = [await queue.get()]
             batch += [queue.get_nowait() for _ in range(min(queue.qsize(), MAX_BATCH - 1))]
-            texts = [text for text, _ in batch]
-            answers = await asyncio.wrap_future(thread.submit(answer_messages, texts))
-            for (_, reply), answer in zip(batch, answers, strict=True):
+            texts, trust, replies = zip(*batch, strict=True)
+            answers = await asyncio.wrap_future(thread.submit(answer_messages, texts, trust))
+            for reply, answer in zip(replies, answers, strict=True):
                 if not reply.cancelled():
                     reply.set_result(answer)
 
 
-def answer_messages(texts: list[str]) -> list[str]:
+def answer_messages(texts: Sequence[str], trust: Sequence[bool]) -> list[str]:
     # Here, so that the server starts before torch has loaded.
     from vae.app import catalog
     from vae.live import frames
 
     messages = [read_message(text) for text in texts]
+    # A model's name and the asker's standing travel together, so that `find` can weigh both.
+    for requests, trusted in zip(messages, trust, strict=True):
+        for request in requests:
+            if isinstance(request, dict):
+                request["model"] = (request.get("model"), trusted)
+    find = cache(lambda asked: catalog.get(*asked))  # once for the batch
     together = [request for requests in messages for request in requests]
-    replies = iter(frames.answer(together, catalog.get))
+    replies = iter(frames.answer(together, find))
     return [json.dumps(list(islice(replies, len(requests)))) for requests in messages]
 
 

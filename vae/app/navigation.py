@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from vae.app import catalog, keeper
+from vae.app.component import send_modules
 from vae.app.keeper import Guest
 from vae.app.views import compare, draw, explore, interpolate, learn, sample, train
 from vae.app.views.widgets import plain
@@ -44,7 +45,8 @@ def show() -> None:
             st.container(
                 width="content", key=f"{'open' if other == page else 'to'}-{title}"
             ).page_link(other)
-    unseen = st.container(key="unseen")
+    with (unseen := st.container(key="unseen")):
+        send_modules()
     if me:
         arrive(me)
         if destination := me.destination:
@@ -70,6 +72,6 @@ def arrive(me: Guest) -> None:
     saving.follow(me, query)
     for key in query:  # or a reload would put the link back over newer work
         del st.query_params[key]
-    if me.work.model not in catalog.names():
+    if me.work.model not in me.models():
         me.notices.append(f"The model {me.work.model:.80} has gone, so this is {catalog.DEFAULT}.")
         me.history[-1] = replace(me.work, model=catalog.DEFAULT)

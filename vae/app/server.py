@@ -1,4 +1,4 @@
-"""What the launcher adds to Streamlit: the live socket, the web modules and a host check."""
+"""What the launcher adds to Streamlit: the live socket and a host check."""
 
 import asyncio
 import gc
@@ -8,33 +8,18 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 from starlette.middleware import Middleware
-from starlette.responses import Response
-from starlette.routing import BaseRoute, Mount, WebSocketRoute
-from starlette.staticfiles import StaticFiles
-from starlette.types import Scope
+from starlette.routing import BaseRoute, WebSocketRoute
 
 from vae.app import access, jobs, live_socket
-from vae.config import PACKAGE
 
 MIDDLEWARE = [Middleware(access.Guard)]
 
 warm = threading.Event()
 
 
-class Modules(StaticFiles):
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers["Content-Type"] = "text/javascript"  # Windows' registry may say otherwise
-        response.headers["Cache-Control"] = "no-cache"  # an update must not meet stale modules
-        return response
-
-
 def routes() -> list[BaseRoute]:
     prefix = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
-    return [
-        WebSocketRoute(f"{prefix}/vae/live", live_socket.serve),
-        Mount(f"{prefix}/vae/web", Modules(directory=PACKAGE / "live" / "web")),
-    ]
+    return [WebSocketRoute(f"{prefix}/vae/live", live_socket.serve)]
 
 
 def page() -> None:

@@ -1,6 +1,7 @@
 """vae evaluate"""
 
 import json
+import math
 import sys
 from argparse import Namespace
 
@@ -12,6 +13,8 @@ from vae.evaluation import evaluate
 from vae.interface import Model
 from vae.training.held_out import scoring_data
 from vae.training.run import Run
+
+PATIENCE = 40  # seconds
 
 
 def run(options: Namespace) -> int:
@@ -26,7 +29,13 @@ def run(options: Namespace) -> int:
         print(note, file=sys.stderr)
     binarize = options.binarize or model.record["recipe"].get("binarize", "none")
     figures = evaluate(
-        model, data.test.images, binarize, options.draws, options.images, options.seed
+        model,
+        data.test.images,
+        binarize,
+        options.draws,
+        options.images,
+        options.seed,
+        seconds=math.inf if options.images else PATIENCE,
     )
     protocol = report.protocol(figures)
     if options.json:

@@ -1,12 +1,11 @@
 """vae train"""
 
-import shlex
 import signal
 import sys
 from argparse import Namespace
 
 from vae.errors import TrainingFailed
-from vae.files import release
+from vae.files import command_line, release
 from vae.training import sweep
 from vae.training.plan import plan
 from vae.training.run import Run, Settings
@@ -45,7 +44,7 @@ def train_one(run: Run, settings: Settings) -> None:
         train(run, settings)
     except (KeyboardInterrupt, OSError):
         if run.settings.exists():
-            command = f"vae train --resume {shlex.quote(str(run.folder))}"
+            command = command_line("vae", "train", "--resume", str(run.folder))
             for kind, name in settings.recipe.own_code().items():
                 command += f" --{kind} FILE.py:{name}"
             print(f"Stopped. Continue from the last save with: {command}", file=sys.stderr)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from vae.config import MAX_CLASSES
 from vae.data import files, folders, memory, stacks, survey
 from vae.data.arrays import name_classes
 from vae.data.formats import reading
@@ -17,7 +18,6 @@ from vae.data.found import ROLES, Found, short
 from vae.data.splits import NO_CLASS, TEST, Dataset, Split, assign, has_light_background, shuffled
 from vae.errors import InputError
 
-MAX_CLASSES = 200
 OPENINGS = {b"\x93NUM": ".npy", b"PK\x03\x04": ".zip", b"\0\0\x08\x03": "idx"}
 
 

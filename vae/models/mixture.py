@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from vae.errors import InputError
 from vae.models.priors import LOG_2PI, NormalPrior, Prior, normal, pick, uniform
 
+LARGEST = 1024  # components; a fit makes a few hundred at most
+
 
 class Mixture(nn.Module):
     weight: Tensor  # (K,); K is 0 until training ends
@@ -30,6 +32,18 @@ class Mixture(nn.Module):
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
         for name in self._buffers:  # the fit decided their shapes
             setattr(self, name, state.get(prefix + name, getattr(self, name)))
+        count, (_, rank, latents) = len(self.weight), self.axes.shape if self.fitted else (0, 0, 0)
+        shapes = [
+            (count,),
+            (count,),
+            (count, latents),
+            (count, rank, latents),
+            (count, rank),
+            (count,),
+        ]
+        agree = [part.shape for part in self.buffers()] == shapes and rank <= latents
+        if self.fitted and not (agree and count <= LARGEST):
+            raise ValueError("The parts of the mixture do not agree.")
         super()._load_from_state_dict(state, prefix, *rest)
 
     @property

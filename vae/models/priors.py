@@ -116,8 +116,13 @@ class LearnedPrior(Prior):
     def sample(
         self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0
     ) -> Tensor:
-        z = self.first.weight.new_zeros(count, self.latents)
-        choice, noise = uniform(count, 2 * self.latents, generator).to(z).chunk(2, 1)
+        chance = uniform(count, 2 * self.latents, generator).to(self.first.weight)
+        return torch.cat([self.unroll(part, temperature) for part in chance.split(4096)])
+
+    def unroll(self, chance: Tensor, temperature: float) -> Tensor:
+        """Draws one latent at a time, each given those before."""
+        choice, noise = chance.chunk(2, 1)
+        z = torch.zeros_like(noise)
         for i in range(self.latents):
             log_weight, mean, log_var = (part[..., i] for part in self.factors(z))
             draws = mean + temperature * (log_var / 2).exp() * normal(noise[:, i, None])

@@ -7,27 +7,22 @@ import anywidget
 import torch
 import traitlets
 
-from vae.config import PACKAGE
 from vae.errors import InputError, require_choice
 from vae.live import frames
+from vae.live.sources import WEB, host_script, modules, read
 from vae.live.subject import Subject
 from vae.live.visitor import Visitor
 from vae.live.wire import Json
 from vae.notebook.pages import PAGES, Tool, class_menu
 
-HOST, LIVE = Path(__file__).parent / "web", PACKAGE / "live" / "web"
-
-
-def read(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
+HOST = Path(__file__).parent / "web"
 
 
 def sources() -> dict[str, str]:
     """Every web module, by its path, and the style: there is no server to fetch them from."""
-    modules = {path.relative_to(LIVE).as_posix(): read(path) for path in LIVE.rglob("*.js")}
     # A page's layout follows the width of its cell, not of the window.
-    style = read(LIVE / "style.css").replace("@media (max-width", "@container (max-width")
-    return modules | {"style": style + read(HOST / "host.css")}
+    style = read(WEB / "style.css").replace("@media (max-width", "@container (max-width")
+    return modules() | {"style": style + read(HOST / "host.css")}
 
 
 class Reader(Visitor):
@@ -52,7 +47,7 @@ class Reader(Visitor):
 
 
 class Lab(anywidget.AnyWidget):
-    _esm = read(HOST / "host.js")
+    _esm = host_script(HOST / "host.js")
     sources = traitlets.Dict().tag(sync=True)
     data = traitlets.Dict().tag(sync=True)
 

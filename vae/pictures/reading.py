@@ -3,6 +3,7 @@
 import threading
 import warnings
 from collections.abc import Iterator
+from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -17,7 +18,8 @@ Picture = str | PathLike[str] | IO[bytes] | Image.Image
 
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")  # and HEIC, on demand
 MAX_MEGAPIXELS = 150
-HUGE_MEGAPIXELS = 25
+HUNGRY = ("WEBP", "AVIF", "HEIF")  # their decoders hold several copies, so get a third of that
+HUGE_MEGAPIXELS = 5  # larger pictures are opened one at a time
 WORKING_SIDE = 640  # enough for a small digit on a whole page
 TOO_LARGE = f"The picture is too large: the limit is {MAX_MEGAPIXELS} megapixels."
 CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
@@ -51,9 +53,10 @@ def open_picture(picture: Picture) -> Image.Image:
         if isinstance(picture, Image.Image):
             return normalise(require_size(picture))
         with identify(picture) as image:
-            # JPEG can skip most of its work when asked for a smaller picture.
-            require_size(image).draft(None, (WORKING_SIDE, WORKING_SIDE))
-            return normalise(image)
+            megapixels = require_size(image).width * image.height / 1e6
+            with ONE_HUGE_PICTURE if megapixels > HUGE_MEGAPIXELS else nullcontext():
+                image.draft(None, (WORKING_SIDE, WORKING_SIDE))  # JPEG then skips most of its work
+                return normalise(image)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -103,15 +106,18 @@ def why_unidentified(file: Any) -> str:
 def require_size(image: Image.Image) -> Image.Image:
     if image.width * image.height > MAX_MEGAPIXELS * 1e6:
         raise InputError(TOO_LARGE)
+    if image.format in HUNGRY and image.width * image.height > MAX_MEGAPIXELS * 1e6 / 3:
+        raise InputError(
+            f"The picture is too large: {MAX_MEGAPIXELS // 3} megapixels is the limit for {image.format}."
+        )
     if not image.width or not image.height:
         raise InputError("The picture is empty: it has no pixels.")
     return image
 
 
 def normalise(image: Image.Image) -> Image.Image:
-    if image.width * image.height > HUGE_MEGAPIXELS * 1e6:
-        with ONE_HUGE_PICTURE:
-            image = reduced_in_bands(image)
+    if image.width * image.height > 5 * HUGE_MEGAPIXELS * 1e6:
+        image = reduced_in_bands(image)
     image = in_plain_mode(image)
     image.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.BOX, reducing_gap=None)
     ImageOps.exif_transpose(image, in_place=True)
@@ -135,7 +141,7 @@ def in_plain_mode(image: Image.Image) -> Image.Image:
 def reduced_in_bands(image: Image.Image) -> Image.Image:
     """Converting or resizing a whole picture would copy it, at up to 600 MB a time."""
     image.load()
-    factor = max(image.size) // (2 * WORKING_SIDE)
+    factor = max(1, max(image.size) // (2 * WORKING_SIDE))
     width, height = image.size
     bands = [
         in_plain_mode(image.crop((0, top, width, min(height, top + 32 * factor)))).reduce(factor)

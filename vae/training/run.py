@@ -102,6 +102,11 @@ class Run:
         return self.folder / "data.npz"
 
     @property
+    def published(self) -> Path:
+        """An empty file. While it is there, remote visitors of the app may use the model."""
+        return self.folder / "published"
+
+    @property
     def film(self) -> Path:
         return self.folder / "latents.npz"
 

@@ -5,12 +5,11 @@ from collections import defaultdict
 import streamlit as st
 
 from vae import report
-from vae.app import catalog
 from vae.app.component import live
+from vae.app.keeper import Guest
 from vae.app.views import draw, widgets
 from vae.live.panels import compare
 from vae.live.subject import Subject
-from vae.live.visitor import Visitor
 
 # Each pair comes from one command, with one flag changed.
 LESSONS = {
@@ -29,8 +28,8 @@ LESSONS = {
 }
 
 
-def show(me: Visitor) -> None:
-    names = catalog.names()
+def show(me: Guest) -> None:
+    names = me.models()
     asked = me.control("compare.models", LESSONS["Autoencoder or VAE"][0])[:4]
     chosen = [name for name in asked if name in names]
     if chosen != asked:

@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from vae.app.component import live
+from vae.app.keeper import Guest
 from vae.app.views import widgets
 from vae.errors import InputError
 from vae.interface import Model
@@ -25,7 +26,7 @@ _{{\text{{reconstruction, over {DRAWS} draws}}}} + \mathrm{{KL}}\big(q(z \mid x)
 NORMAL_KL = r"\tfrac12 \sum_i (\mu_i^2 + \sigma_i^2 - 1 - \log \sigma_i^2)"
 
 
-def show(me: Visitor) -> None:
+def show(me: Guest) -> None:
     subject = widgets.heading_with_model(
         me,
         "Draw",

@@ -6,13 +6,13 @@ import streamlit as st
 import torch
 
 from vae.app.component import live
+from vae.app.keeper import Guest
 from vae.app.views import widgets
 from vae.config import MAX_SEED
 from vae.live.panels import explore
-from vae.live.visitor import Visitor
 
 
-def show(me: Visitor) -> None:
+def show(me: Guest) -> None:
     subject = widgets.heading_with_model(
         me,
         "Explore",

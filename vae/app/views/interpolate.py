@@ -4,6 +4,7 @@ import streamlit as st
 
 from vae import sheets
 from vae.app.component import live
+from vae.app.keeper import Guest
 from vae.app.views import widgets
 from vae.live.panels import interpolate
 from vae.live.subject import Subject
@@ -12,7 +13,7 @@ from vae.live.visitor import Visitor
 GIF_FRAMES = 30
 
 
-def show(me: Visitor) -> None:
+def show(me: Guest) -> None:
     subject = widgets.heading_with_model(
         me,
         "Interpolate",

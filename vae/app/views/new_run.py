@@ -9,6 +9,7 @@ from vae.app import catalog, jobs
 from vae.app.views.widgets import control, plain
 from vae.config import MAX_LATENTS, MAX_SIDE, NAMED, ObjectiveName
 from vae.errors import InputError
+from vae.files import command_line
 from vae.live.visitor import Visitor
 from vae.training.plan import plan
 from vae.training.presets import PRESETS
@@ -88,7 +89,11 @@ def form(me: Visitor) -> None:
             me.set_controls({"train.shown": [catalog.run_name(run.folder)]})
             st.rerun()
     st.caption("The same in a terminal:")
-    st.code(jobs.command_line(arguments + [f"--name={name}"] * bool(name)), None, wrap_lines=True)
+    st.code(
+        command_line("vae", "train", *arguments, *[f"--name={name}"] * bool(name)),
+        None,
+        wrap_lines=True,
+    )
 
 
 def own_path(text: str) -> str:

@@ -128,8 +128,20 @@ def headline(me: Guest, run: Run, state: str) -> None:
                 me.destination = "Draw"
                 st.rerun()
             widgets.download("Checkpoint", f"{run.folder.name}.safetensors", run.model.read_bytes)
+            publish(run)
     else:
         stopped(run, job)
+
+
+def publish(run: Run) -> None:
+    def switch(on: bool) -> None:
+        run.published.touch() if on else run.published.unlink(missing_ok=True)
+
+    st.toggle(
+        "Publish",
+        help="Lets remote visitors use this model and see its example pictures.",
+        **widgets.bound(f"publish-{catalog.run_name(run.folder)}", run.published.exists(), switch),
+    )
 
 
 def progress(run: Run, job: jobs.Job | None) -> None:

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from vae.app.component import live
+from vae.app.keeper import Guest
 from vae.app.views import widgets
 from vae.app.views.widgets import control
 from vae.config import MAX_SEED
 from vae.live.panels import sample
-from vae.live.visitor import Visitor
 
 
-def show(me: Visitor) -> None:
+def show(me: Guest) -> None:
     subject = widgets.heading_with_model(
         me,
         "Sample",

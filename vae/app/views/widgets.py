@@ -9,6 +9,7 @@ from PIL import Image
 
 from vae import sheets
 from vae.app import catalog
+from vae.app.keeper import Guest
 from vae.files import csv_text, printable
 from vae.live import saving
 from vae.live.subject import Subject
@@ -41,19 +42,19 @@ def heading(title: str, sentence: str) -> None:
         st.markdown(sentence)
 
 
-def heading_with_model(me: Visitor, title: str, sentence: str, classes: bool = True) -> Subject:
+def heading_with_model(me: Guest, title: str, sentence: str, classes: bool = True) -> Subject:
     left, right = st.columns([3, 2], vertical_alignment="center", gap="xsmall")
     with left:
         heading(title, sentence)
     with right, st.container(horizontal=True, gap="xsmall"):
         st.selectbox(
             "Model",
-            catalog.names(),
+            me.models(),
             format_func=catalog.line,
             label_visibility="collapsed",
             **bound("model", me.work.model, lambda name: me.change(model=name)),
         )
-        subject = me.subject() if classes else catalog.get(me.work.model)
+        subject = me.subject() if classes else me.find(me.work.model)
         if classes and subject.model.architecture.conditional:
             class_picker(me, subject)
     return subject

@@ -1,14 +1,16 @@
 // The browser's half of ../component.py and ../keeper.py: the live socket, and what this tab keeps.
 
+import { address } from "../../live/web/linker.js";
+
 const PATIENCE = 5000; // milliseconds without a reply before the socket counts as dead
 
 // The page's one socket. One message is in flight at a time, and the newest input wins.
-function openSocket(address) {
+function openSocket(url) {
   let socket, inFlight, next, deadline;
   let [delay, down] = [250, false];
 
   function connect() {
-    socket = new WebSocket(address);
+    socket = new WebSocket(url);
     socket.onopen = () => {
       [delay, down] = [250, false];
       pump();
@@ -70,6 +72,8 @@ function stored(name) {
 // Gestures wait here until Python has applied them, so none is lost to a reload or a restart.
 const tab = (globalThis.vaeTab ??= { gestures: stored("gestures") ?? [], stamp: 0 });
 
+tab.main ??= new Promise((resolve) => (tab.link = resolve)).then((sources) => import(address(sources, "main.js")));
+
 function keep(gesture) {
   tab.stamp = Math.max(Date.now(), tab.stamp + 1);
   tab.gestures.push({ ...gesture, stamp: tab.stamp });
@@ -108,6 +112,8 @@ const ROLES = {
     store("gestures", tab.gestures);
   },
 
+  modules: ({ data }) => tab.link(data.sources),
+
   pictures({ data }) {
     tab.pictures = Object.fromEntries(data.pictures); // the newest first
     for (let count = data.pictures.length; count >= 0; count--)
@@ -115,10 +121,10 @@ const ROLES = {
   },
 
   async live({ data, parentElement }) {
-    // The page's own address says where the modules are, whatever prefix a proxy adds.
+    // The page's own address says where the socket is, whatever prefix a proxy adds.
     const base = location.origin + location.pathname.replace(new RegExp(`(/${data.page.split("/")[0]})?/*$`), "");
     tab.request ??= openSocket(`${base.replace(/^http/, "ws")}/vae/live`);
-    const { Live } = await import(`${base}/vae/web/main.js`);
+    const { Live } = await tab.main;
     parentElement.live ??= new Live(parentElement, data, { request: tab.request, keep });
     parentElement.live.receive(data);
   },

@@ -1,19 +1,10 @@
 // The browser's half of ../widget.py: it loads the web modules, and carries their messages.
 
+import { address } from "../../live/web/linker.js";
+
 const IN_FLIGHT = 4; // a round trip through Jupyter takes far longer than Python's part of it
 const PATIENCE = 4000; // milliseconds without a reply before the kernel counts as away
 const AWAY = "The kernel is not answering. Wait for the running cell or, after a restart, run this one again.";
-const RELATIVE_IMPORT = /(\b(?:from|import)\s*\(?\s*)"(\.\.?\/[^"]+)"/g;
-
-// anywidget takes one script. So each module becomes a blob, whose imports name other blobs.
-function address(sources, path, made = {}) {
-  const link = (_, keyword, target) => {
-    const other = new URL(target, `file:///${path}`).pathname.slice(1);
-    return `${keyword}"${address(sources, other, made)}"`;
-  };
-  made[path] ??= URL.createObjectURL(new Blob([sources[path].replace(RELATIVE_IMPORT, link)], { type: "text/javascript" }));
-  return made[path];
-}
 
 // The transport that main.js describes. Replies come in order, and the newest input wins.
 function connect(model, tell) {

@@ -1,0 +1,66 @@
+"""What can be tried of other systems from any one."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+
+import vae
+from vae import checkpoint, files
+from vae.commands import app
+from vae.devices import choose_device
+
+
+def test_a_mac_trains_on_its_cpu_unless_asked(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (choose_device().type, choose_device("mps").type) == ("cpu", "mps")
+
+
+def test_commands_are_quoted_for_windows(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert files.command_line("vae", r"C:\My runs\a") == r'vae "C:\My runs\a"'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="lists mapped files")
+def test_a_checkpoint_is_not_left_mapped_so_windows_can_replace_it(tmp_path):
+    vae.load("small-16").save(path := tmp_path / "state.safetensors")
+    saved = checkpoint.read(path)
+    assert saved.tensors and str(path) not in {part.path for part in psutil.Process().memory_maps()}
+
+
+def test_metrics_that_are_open_in_excel_do_not_end_the_run(command, monkeypatch):
+    replace = Path.replace
+
+    def locked(draft, target):
+        if target.name == "metrics.csv":
+            raise PermissionError("in use")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    assert command("train", "--dataset=mnist-sample", "--epochs=1")[0] == 0
+
+
+def test_a_chinese_name_does_not_crash_a_western_console(command, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert command("sample", "--out=数字.png")[0] == 0
+    console.flush()
+    assert console.buffer.getvalue().startswith(b"Saved \\u6570")
+
+
+def test_the_users_own_address_outranks_the_bundled_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "home")
+    assert app.own_address() == []
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "config.toml").write_text('[server]\naddress = "::1"')
+    assert app.own_address() == ["--server.address=::1"]
+
+
+def test_loading_a_model_loads_no_gpl_codec():
+    script = "import sys, vae; vae.load('mnist'); print('pillow_heif' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

@@ -9,10 +9,11 @@ run: .venv/app
 test: .venv/dev
 	$(BIN)/pytest
 
-lint: .venv/dev
+lint: .venv/dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run --silent lint
 
 # Each file marks an install as done, until its list of packages changes.
 .venv/app: requirements.txt
@@ -22,4 +23,8 @@ lint: .venv/dev
 
 .venv/dev: .venv/app pyproject.toml
 	$(BIN)/pip install -e ".[dev]"
+	touch $@
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
 	touch $@

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -11,7 +12,7 @@ from benchmarks import harness
 from benchmarks.report import show
 
 VISITORS, BYTES = 10, 39_900_000
-PICTURES = {
+PICTURES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "png": ("RGBA", 12_000, {"compress_level": 1}),
     "jpg": ("RGB", 12_000, {"progressive": True, "subsampling": 0}),
     "webp": ("RGBA", 7000, {"method": 0}),

@@ -206,7 +206,7 @@ class Model(VAE):
 
 
 def require_backed(saved: checkpoint.Checkpoint) -> None:
-    """A small file must not make us build a large network, so its shapes are tried without memory."""
+    """A small file must not make us build a large network, so it is first built without memory."""
     spec = saved.architecture
     if spec.network in NETWORKS and not spec.network.startswith(OWN):
         with torch.device("meta"):

@@ -167,7 +167,7 @@ def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
 def test_the_wheel_runs_the_app_and_trains_outside_the_checkout(open_page, tmp_path):
     source, site, work = (tmp_path / name for name in ("source", "site", "work"))
     clutter = shutil.ignore_patterns(
-        ".git", ".venv", "runs", "build", "*.egg-info", "*cache*", "raw"
+        ".git", ".venv", "runs", "build", "*.egg-info", "*cache*", "raw", "node_modules"
     )
     shutil.copytree(ROOT, source, ignore=clutter)
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--quiet"]

@@ -51,12 +51,13 @@ class Playground:
         images, end = digits().train.images, time.perf_counter() + seconds
         score = Scorer(RECIPE.override(beta=beta), len(images))
         terms: list[list[float]] = []
-        torch.set_flush_denormal(True)
+        torch.set_flush_denormal(True)  # see devices.tune_cpu
         with torch.inference_mode(False), torch.enable_grad():
             while len(terms) < min(steps, MOST_STEPS - self.steps) and time.perf_counter() < end:
                 x = to_pixels(images[torch.randint(len(images), (RECIPE.batch_size,))])
                 done = train_step(self.model, self.optimizer, score, x, rate)
                 terms.append([float(done["reconstruction"]), float(done["kl"])])
+        torch.set_flush_denormal(False)
         if terms:
             self.steps += len(terms)
             reconstruction, kl = torch.tensor(terms).mean(0).tolist()

@@ -106,9 +106,10 @@ def why_unidentified(file: Any) -> str:
 def require_size(image: Image.Image) -> Image.Image:
     if image.width * image.height > MAX_MEGAPIXELS * 1e6:
         raise InputError(TOO_LARGE)
-    if image.format in HUNGRY and image.width * image.height > MAX_MEGAPIXELS * 1e6 / 3:
+    limit = MAX_MEGAPIXELS // 3
+    if image.format in HUNGRY and image.width * image.height > limit * 1e6:
         raise InputError(
-            f"The picture is too large: {MAX_MEGAPIXELS // 3} megapixels is the limit for {image.format}."
+            f"The picture is too large: the limit for {image.format} is {limit} megapixels."
         )
     if not image.width or not image.height:
         raise InputError("The picture is empty: it has no pixels.")

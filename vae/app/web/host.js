@@ -72,7 +72,9 @@ function stored(name) {
 // Gestures wait here until Python has applied them, so none is lost to a reload or a restart.
 const tab = (globalThis.vaeTab ??= { gestures: stored("gestures") ?? [], stamp: 0 });
 
-tab.main ??= new Promise((resolve) => (tab.link = resolve)).then((sources) => import(address(sources, "main.js")));
+tab.main ??= new Promise((resolve) => (tab.link = resolve)).then(
+  (sources) => import(address(sources, "main.js")),
+);
 
 function keep(gesture) {
   tab.stamp = Math.max(Date.now(), tab.stamp + 1);
@@ -87,7 +89,9 @@ function keep(gesture) {
 function rerunOnReconnecting() {
   const state = "data-test-connection-state";
   const app = document.querySelector(`[${state}]`);
-  const observer = new MutationObserver(() => app.getAttribute(state) === "CONNECTED" && tab.post("gestures", [...tab.gestures]));
+  const observer = new MutationObserver(
+    () => app.getAttribute(state) === "CONNECTED" && tab.post("gestures", [...tab.gestures]),
+  );
   if (app) observer.observe(app, { attributeFilter: [state] });
   return observer;
 }
@@ -107,8 +111,11 @@ const ROLES = {
     }
     tab.stamp = Math.max(tab.stamp, data.stamp);
     tab.gestures = tab.gestures.filter(({ stamp }) => stamp > data.stamp);
-    // Strokes matter more than pictures, and stale work is worse than a notice that it is lost.
-    if (!store("work", (tab.work = data.work))) store("pictures", {}) && (store("work", tab.work) || store("work", "?"));
+    tab.work = data.work;
+    if (!store("work", tab.work)) {
+      store("pictures", {}); // strokes matter more
+      if (!store("work", tab.work)) store("work", "lost"); // a notice is better than stale work
+    }
     store("gestures", tab.gestures);
   },
 
@@ -122,7 +129,8 @@ const ROLES = {
 
   async live({ data, parentElement }) {
     // The page's own address says where the socket is, whatever prefix a proxy adds.
-    const base = location.origin + location.pathname.replace(new RegExp(`(/${data.page.split("/")[0]})?/*$`), "");
+    const base =
+      location.origin + location.pathname.replace(new RegExp(`(/${data.page.split("/")[0]})?/*$`), "");
     tab.request ??= openSocket(`${base.replace(/^http/, "ws")}/vae/live`);
     const { Live } = await tab.main;
     parentElement.live ??= new Live(parentElement, data, { request: tab.request, keep });

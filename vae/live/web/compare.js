@@ -10,7 +10,11 @@ export default function (root, live) {
     const output = screen(`Output of ${name}`, () => `${name} reconstruction`, name);
     const sheet = element("img", { src: samples, alt: `${source}, by ${name}`, className: "film" });
     const problem = element("p", { className: "problem" });
-    const title = box("title", note(source), saver(sheet, () => `${name} samples`));
+    const title = box(
+      "title",
+      note(source),
+      saver(sheet, () => `${name} samples`),
+    );
     output.panel.append(box("over", output.canvas, problem), note(about), title, sheet);
     return { ...output, problem };
   }

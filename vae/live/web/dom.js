@@ -40,7 +40,10 @@ export function saver(source, name, finish) {
     context.fillRect(0, 0, copy.width, copy.height);
     context.drawImage(source, 0, 0, copy.width, copy.height);
     finish?.(context, copy.width);
-    const file = name().toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "");
+    const file = name()
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .replace(/^-|-$/g, "");
     element("a", { href: copy.toDataURL(), download: `${file}.png` }).click();
   });
   return Object.assign(save, { className: "save", title: "Save as PNG" });

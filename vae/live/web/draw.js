@@ -8,7 +8,11 @@ export default function (root, live) {
   const seen = screen("What the model sees", file("input"), "Input");
   const difference = screen("Difference", file("difference"));
   const output = screen("Reconstruction", file("reconstruction"));
-  const chart = element("canvas", { className: "chart", role: "img", ariaLabel: "The code and its uncertainty" });
+  const chart = element("canvas", {
+    className: "chart",
+    role: "img",
+    ariaLabel: "The code and its uncertainty",
+  });
   const [sizeNote, chartNote] = [note(), note()];
   const readings = [reading(), reading(), reading(), reading()];
   const modes = ["Posterior mean", "Random draws"].map((name, random) =>
@@ -52,7 +56,13 @@ export default function (root, live) {
     const step = (width - left - 6) / latents;
     const y = (value) => (bottom + 8) / 2 - ((bottom - 8) / 2) * Math.max(-1, Math.min(1, value / reach));
     for (const tick of ticks(-reach, reach, height / (3 * em))) {
-      line([[left, y(tick)], [width, y(tick)]], GRID);
+      line(
+        [
+          [left, y(tick)],
+          [width, y(tick)],
+        ],
+        GRID,
+      );
       text(tick, left - 5, y(tick), { align: "right" });
     }
     for (const tick of new Set([1, ...ticks(1, latents + 0.5, width / (3.5 * em))]))
@@ -83,7 +93,9 @@ export default function (root, live) {
       code = frame;
       paintCode();
       const empty = !input.given && !input.strokes.length;
-      const texts = frame.readings ?? [["", empty ? "Nothing to reconstruct yet" : "Cannot read this", empty ? "" : frame.error]];
+      const texts = frame.readings ?? [
+        ["", empty ? "Nothing to reconstruct yet" : "Cannot read this", empty ? "" : frame.error],
+      ];
       // It takes many draws, so Python works it out only when the pen lifts.
       const bound = live.input.strokes === settled ? scene.bound : ["…", "When the pen lifts"];
       readings.forEach(({ show }, i) => show(texts[i]));

@@ -49,7 +49,8 @@ export default function (root, live) {
     const idle = scene.latents.filter((latent) => !latent.active);
     list.replaceChildren(...active.map((latent, rank) => latentRow(latent, rank, active.length)));
     if (!idle.length) return;
-    const why = "The encoder gives these nearly the same value for every picture, so the decoder has learned to ignore them.";
+    const why =
+      "The encoder gives these nearly the same value for every picture, so the decoder has learned to ignore them.";
     const summary = element("summary", {}, `${idle.length} inactive`);
     list.append(element("details", {}, summary, note(why), ...idle.map((latent) => latentRow(latent))));
   }
@@ -80,7 +81,8 @@ export default function (root, live) {
         const number = frame.z[id] ?? frame.traits[scene.traits.indexOf(id)];
         const text = number.toFixed(2);
         // A thumb stops at its end, so the number says when the code has gone further.
-        const beyond = number > +input.max + 0.01 ? " ▸ off scale" : number < input.min - 0.01 ? " ◂ off scale" : "";
+        const beyond =
+          number > +input.max + 0.01 ? " ▸ off scale" : number < input.min - 0.01 ? " ◂ off scale" : "";
         setText(value, text + beyond);
         if (!ahead.has(id) && input.valueAsNumber !== Number(text)) input.value = text;
       }

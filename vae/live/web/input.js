@@ -22,7 +22,8 @@ export function slider(name, [min, max], { move, end }, step = max - min > 1 ? 0
   }
 
   input.onpointerdown = (event) => {
-    finger = event.pointerType === "touch" ? { x: event.clientX, y: event.clientY, value: input.value } : null;
+    finger =
+      event.pointerType === "touch" ? { x: event.clientX, y: event.clientY, value: input.value } : null;
   };
   input.onpointermove = ({ clientX, clientY }) => {
     if (!finger || Math.abs(clientX - finger.x) < Math.max(SLOP, Math.abs(clientY - finger.y))) return;
@@ -50,7 +51,7 @@ export function slider(name, [min, max], { move, end }, step = max - min > 1 ? 0
 }
 
 // A slider between its name and its value, which `describe` puts into words.
-export function labelled(name, range, describe, { move, end, step }) {
+export function labelled(name, range, describe, { move, end, step = undefined }) {
   const value = element("span", { className: "value" });
   const input = slider(name, range, { move: (number) => (set(number), move(number)), end }, step);
   function set(number) {
@@ -61,7 +62,7 @@ export function labelled(name, range, describe, { move, end, step }) {
 }
 
 // Calls back with positions from 0 to 1, whatever the zoom, until the pointer lifts anywhere.
-export function drag(target, { start, move, end }) {
+export function drag(target, { start = null, move, end }) {
   let pointer = null;
   function place(event) {
     const { left, top, width, height } = target.getBoundingClientRect();

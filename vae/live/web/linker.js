@@ -9,6 +9,8 @@ export function address(sources, path, made = {}) {
     const other = new URL(target, `file:///${path}`).pathname.slice(1);
     return `${keyword}"${address(sources, other, made)}"`;
   };
-  made[path] ??= URL.createObjectURL(new Blob([sources[path].replace(RELATIVE_IMPORT, link)], { type: "text/javascript" }));
+  made[path] ??= URL.createObjectURL(
+    new Blob([sources[path].replace(RELATIVE_IMPORT, link)], { type: "text/javascript" }),
+  );
   return made[path];
 }

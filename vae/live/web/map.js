@@ -7,10 +7,13 @@ import { FAINT, GRID, INK, surface, ticks } from "./plot.js";
 // From Paul Tol's colour-blind-safe schemes. Classes are named on the map as well.
 const COLOURS = "#77AADD #EE8866 #EEDD88 #FFAABB #99DDFF #44BB99 #BBCC33 #CC66BB #DDDDDD #8877EE".split(" ");
 export const DIGITS = [..."0123456789"];
-const CIRCLE = Array.from({ length: 73 }, (_, i) => [2 * Math.cos((i * Math.PI) / 36), 2 * Math.sin((i * Math.PI) / 36)]);
+const CIRCLE = Array.from({ length: 73 }, (_, i) => [
+  2 * Math.cos((i * Math.PI) / 36),
+  2 * Math.sin((i * Math.PI) / 36),
+]);
 
 // move(place) is called while the marker is dragged, then end(). Without them it is only a picture.
-export function map(fileName, { move, end, name = "Map of codes" } = {}) {
+export function map(fileName, { move = null, end = null, name = "Map of codes" } = {}) {
   const canvas = element("canvas", { role: "img", ariaLabel: name });
   const [marker, title, grid] = [box("marker"), span(), new Image()];
   const layer = element("canvas", { className: "layer", ariaHidden: true });
@@ -36,7 +39,10 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
     const exact = toScreen(place);
     here = exact.map((value) => Math.min(1, Math.max(0, value)));
     marker.hidden = false;
-    marker.classList.toggle("outside", here.some((value, i) => Math.abs(value - exact[i]) > 0.002));
+    marker.classList.toggle(
+      "outside",
+      here.some((value, i) => Math.abs(value - exact[i]) > 0.002),
+    );
     marker.classList.toggle("right", here[0] > 0.5);
     Object.assign(marker.style, { left: `${100 * here[0]}%`, top: `${100 * here[1]}%` });
   }
@@ -50,8 +56,13 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
 
     function label(words, place, colour, size) {
       const [[x, y], half] = [at(place), 0.3 * size * em * words.length + 2];
-      const spot = { x: Math.min(width - half, Math.max(half, x)), y: Math.min(width - em, Math.max(em, y)), half };
-      const covers = (other) => Math.abs(other.x - spot.x) < half + other.half && Math.abs(other.y - spot.y) < size * em;
+      const spot = {
+        x: Math.min(width - half, Math.max(half, x)),
+        y: Math.min(width - em, Math.max(em, y)),
+        half,
+      };
+      const covers = (other) =>
+        Math.abs(other.x - spot.x) < half + other.half && Math.abs(other.y - spot.y) < size * em;
       for (let tries = 0; tries < 10 && labels.some(covers); tries++) spot.y -= 0.25 * em;
       if (labels.some(covers)) return; // further off, it would point at the wrong place
       labels.push(spot);
@@ -71,18 +82,29 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
       context.globalAlpha = 1;
     }
     line(CIRCLE.map(at), FAINT, 1.5, [6, 5]);
-    for (const x of across) if (Math.abs(at([x, 0])[0] - width / 2) < width / 2 - 1.5 * em) text(x, at([x, 0])[0], width - 0.7 * em);
-    for (const y of down) if (Math.abs(at([0, y])[1] - width / 2) < width / 2 - 1.5 * em) text(y, 4, at([0, y])[1], { align: "left" });
+    for (const x of across)
+      if (Math.abs(at([x, 0])[0] - width / 2) < width / 2 - 1.5 * em)
+        text(x, at([x, 0])[0], width - 0.7 * em);
+    for (const y of down)
+      if (Math.abs(at([0, y])[1] - width / 2) < width / 2 - 1.5 * em)
+        text(y, 4, at([0, y])[1], { align: "left" });
     text(`${scene.map.axes[0]} →`, width - 5, width - 1.8 * em, { align: "right" });
     text(`↑ ${scene.map.axes[1]}`, 4, 0.8 * em, { align: "left" });
     for (const { name, index, place } of scene.grid ? [] : scene.map.classes)
       label(name, place, COLOURS[index % COLOURS.length], name.length > 2 || width < 15 * em ? 1.15 : 1.7);
-    scene.map.legend?.forEach((name, i, { length }) => text(name, width - (length - i) * 0.85 * em, 0.8 * em, { colour: COLOURS[i], bold: true }));
+    scene.map.legend?.forEach((name, i, { length }) =>
+      text(name, width - (length - i) * 0.85 * em, 0.8 * em, { colour: COLOURS[i], bold: true }),
+    );
     if (scene.drawing) {
       const [x, y] = at(scene.drawing.place);
       line(scene.drawing.ellipse.map(at), INK, 2);
       bar(x - 2, y - 2, 4, 4, INK);
-      text(scene.drawing.name, Math.min(width - 3.5 * em, Math.max(3.5 * em, x)), y + (y > 0.8 * width ? -2 : 2) * em, { colour: INK, bold: true });
+      text(
+        scene.drawing.name,
+        Math.min(width - 3.5 * em, Math.max(3.5 * em, x)),
+        y + (y > 0.8 * width ? -2 : 2) * em,
+        { colour: INK, bold: true },
+      );
     }
   });
 
@@ -97,7 +119,11 @@ export function map(fileName, { move, end, name = "Map of codes" } = {}) {
 
   grid.onload = repaint;
   if (move) {
-    Object.assign(canvas, { tabIndex: 0, role: "application", ariaLabel: `${name}. Drag, or use the arrow keys.` });
+    Object.assign(canvas, {
+      tabIndex: 0,
+      role: "application",
+      ariaLabel: `${name}. Drag, or use the arrow keys.`,
+    });
     drag(canvas, { move: (places) => goTo(places.at(-1)), end });
     canvas.onkeydown = (event) => {
       if (!ARROWS[event.key]) return;

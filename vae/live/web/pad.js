@@ -66,7 +66,11 @@ export function pad(live) {
   });
 
   return {
-    panel: panel([title, saver(canvas, () => title.textContent)], box("pad", canvas, hint), box("row", undo, clear)),
+    panel: panel(
+      [title, saver(canvas, () => title.textContent)],
+      box("pad", canvas, hint),
+      box("row", undo, clear),
+    ),
     show(next) {
       if (next.picture && next.picture !== scene?.picture) picture.src = next.picture;
       scene = next;

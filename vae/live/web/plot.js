@@ -9,7 +9,12 @@ export function surface(canvas, paint) {
 
   function text(words, x, y, { colour = FAINT, align = "center", size = 1, bold = false } = {}) {
     context.font = `${bold ? 700 : 400} ${size * em}px sans-serif`;
-    Object.assign(context, { textAlign: align, textBaseline: "middle", lineJoin: "round", lineWidth: bold ? 0.3 * size * em : 3 });
+    Object.assign(context, {
+      textAlign: align,
+      textBaseline: "middle",
+      lineJoin: "round",
+      lineWidth: bold ? 0.3 * size * em : 3,
+    });
     Object.assign(context, { strokeStyle: "#000", fillStyle: colour });
     context.strokeText(words, x, y);
     context.fillText(words, x, y);
@@ -65,23 +70,42 @@ export function ticks(low, high, count) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => +((first + i) * step).toPrecision(6));
+  return Array.from(
+    { length: Math.floor(high / step) - first + 1 },
+    (_, i) => +((first + i) * step).toPrecision(6),
+  );
 }
 
 // Paints a grid with numbers and names, and returns the way from data to pixels.
 // Each axis is { range, name } and may have a `warp`, such as Math.log, with its own `ticks`.
 export function axes({ width, height, em, text, line }, x, y) {
-  const share = ({ range: [low, high], warp = (value) => value }, value) => (warp(value) - warp(low)) / (warp(high) - warp(low));
+  const share = ({ range: [low, high], warp = (value) => value }, value) =>
+    (warp(value) - warp(low)) / (warp(high) - warp(low));
   const [left, bottom] = [2.9 * em, height - 1.4 * em];
-  const at = ([across, up]) => [left + (width - left - em) * share(x, across), bottom - (bottom - 1.5 * em) * share(y, up)];
+  const at = ([across, up]) => [
+    left + (width - left - em) * share(x, across),
+    bottom - (bottom - 1.5 * em) * share(y, up),
+  ];
   for (const tick of x.ticks ?? ticks(...x.range, Math.max(2, width / (6 * em)))) {
     const [across] = at([tick, y.range[0]]);
-    line([[across, 1.5 * em], [across, bottom]], GRID);
+    line(
+      [
+        [across, 1.5 * em],
+        [across, bottom],
+      ],
+      GRID,
+    );
     text(tick, across, height - 0.7 * em);
   }
   for (const tick of ticks(...y.range, Math.max(2.5, height / (3 * em)))) {
     const [, down] = at([x.range[0], tick]);
-    line([[left, down], [width - em, down]], GRID);
+    line(
+      [
+        [left, down],
+        [width - em, down],
+      ],
+      GRID,
+    );
     text(tick, left - 4, down, { align: "right" });
   }
   text(`↑ ${y.name}`, 5, 0.8 * em, { align: "left" });

@@ -3,7 +3,11 @@ import { ARROWS } from "./input.js";
 
 export default function (root, live) {
   const sheet = element("img", { alt: "Grid of samples" });
-  const cells = element("div", { className: "cells", role: "toolbar", ariaLabel: "Samples. Use the arrow keys." });
+  const cells = element("div", {
+    className: "cells",
+    role: "toolbar",
+    ariaLabel: "Samples. Use the arrow keys.",
+  });
   let scene;
   root.append(sheet, cells);
 
@@ -29,7 +33,8 @@ export default function (root, live) {
       sheet.src = scene.sheet;
       root.style.setProperty("--ratio", scene.ratio);
       cells.style.gridTemplateColumns = `repeat(${scene.columns}, 1fr)`;
-      if (cells.children.length !== scene.count) cells.replaceChildren(...Array.from({ length: scene.count }, cell));
+      if (cells.children.length !== scene.count)
+        cells.replaceChildren(...Array.from({ length: scene.count }, cell));
     },
     paint() {},
   };

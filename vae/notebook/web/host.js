@@ -4,13 +4,15 @@ import { address } from "../../live/web/linker.js";
 
 const IN_FLIGHT = 4; // a round trip through Jupyter takes far longer than Python's part of it
 const PATIENCE = 4000; // milliseconds without a reply before the kernel counts as away
-const AWAY = "The kernel is not answering. Wait for the running cell or, after a restart, run this one again.";
+const AWAY =
+  "The kernel is not answering. Wait for the running cell or, after a restart, run this one again.";
 
 // The transport that main.js describes. Replies come in order, and the newest input wins.
 function connect(model, tell) {
   const view = Math.random(); // one widget may be shown twice, and both views hear every reply
   const waiting = new Map();
-  let [count, stamp, next, deadline, away] = [0, 0];
+  let [count, stamp] = [0, 0];
+  let next, deadline, away;
 
   function send(message) {
     deadline ??= setTimeout(() => {
@@ -71,7 +73,11 @@ async function render({ model, el }) {
 
   function tool({ name, enabled, choices, chosen }) {
     const use = (value) => live.finish({ type: "tool", name, value });
-    if (!choices.length) return Object.assign(button(name, () => use()), { disabled: !enabled });
+    if (!choices.length)
+      return Object.assign(
+        button(name, () => use()),
+        { disabled: !enabled },
+      );
     const menu = element("select", { ariaLabel: name, onchange: () => use(menu.value) });
     menu.append(...choices.map((choice) => new Option(choice, choice, false, choice === chosen)));
     return element("label", { className: "row" }, name, menu);
@@ -104,7 +110,10 @@ async function render({ model, el }) {
   const host = el.appendChild(element("div", { className: "vae-lab" }));
   const root = host.attachShadow({ mode: "open" });
   host.dataset.lmSuppressShortcuts = true;
-  root.append(element("style", {}, sources.style), box("lab", box("row top", tabs, about), status, stage, tools));
+  root.append(
+    element("style", {}, sources.style),
+    box("lab", box("row top", tabs, about), status, stage, tools),
+  );
   model.on("change:data", update);
   const attached = new ResizeObserver(() => live || requestAnimationFrame(update));
   attached.observe(host);

@@ -38,7 +38,10 @@ export default function (stage, live, lit) {
   const repaintChart = surface(chart, ({ width, height, em, text, bar }) => {
     if (!frame.yours) return;
     const scale = (width - 16) / Math.max(1.25 * frame.encoder.sum, frame.yours.sum);
-    [["You", frame.yours], ["Encoder", frame.encoder]].forEach(([name, { reconstruction, kl, sum }], row) => {
+    [
+      ["You", frame.yours],
+      ["Encoder", frame.encoder],
+    ].forEach(([name, { reconstruction, kl, sum }], row) => {
       const top = (row * height) / 2;
       const words = `${name}: ${reconstruction.toFixed(1)} + KL ${kl.toFixed(1)} = ${sum.toFixed(1)} nats`;
       text(words, 8, top + 1.05 * em, { align: "left", colour: row ? FAINT : INK, size: 1.1 });
@@ -69,9 +72,15 @@ export default function (stage, live, lit) {
       repaintChart();
       if (!frame.yours) return setText(verdict, "");
       if (sent.mean === live.input.mean || !live.moving) plane.mark(frame.yours.mean);
-      if (sent.std === live.input.std || !live.moving) spreads.forEach(({ set }, i) => set(Math.log10(frame.yours.std[i])));
+      if (sent.std === live.input.std || !live.moving)
+        spreads.forEach(({ set }, i) => set(Math.log10(frame.yours.std[i])));
       const lead = frame.encoder.sum - frame.yours.sum;
-      setText(verdict, Math.abs(lead) < 0.05 ? "Level" : `${lead > 0 ? "You lead" : "It leads"} by ${Math.abs(lead).toFixed(1)}`);
+      setText(
+        verdict,
+        Math.abs(lead) < 0.05
+          ? "Level"
+          : `${lead > 0 ? "You lead" : "It leads"} by ${Math.abs(lead).toFixed(1)}`,
+      );
       chart.ariaLabel = `Your costs add up to ${frame.yours.sum.toFixed(1)} nats, the encoder's to ${frame.encoder.sum.toFixed(1)}`;
     },
   };

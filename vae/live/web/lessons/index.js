@@ -9,4 +9,6 @@ import style from "./style.js";
 
 const LESSONS = { pass, costs, beta, bound, style, repair, playground };
 
-export default Object.fromEntries(Object.entries(LESSONS).map(([name, build]) => [`learn/${name}`, lesson(build)]));
+export default Object.fromEntries(
+  Object.entries(LESSONS).map(([name, build]) => [`learn/${name}`, lesson(build)]),
+);

@@ -4,13 +4,26 @@ import { pad } from "../pad.js";
 import { BLUE, INK, ORANGE } from "../plot.js";
 import { signed, tag } from "./shell.js";
 
-const NOISE = { title: "Noise ε", axes: ["ε₁", "ε₂"], bounds: [[-3, -3], [3, 3]], dots: "", classes: [] };
+const NOISE = {
+  title: "Noise ε",
+  axes: ["ε₁", "ε₂"],
+  bounds: [
+    [-3, -3],
+    [3, 3],
+  ],
+  dots: "",
+  classes: [],
+};
 
 export default function (stage, live, lit) {
   const canvas = pad(live);
   const output = screen("Decoded image", () => "decoded image");
   const plane = map(() => "the pass", { name: "The posterior on the latent plane" });
-  const noise = map(() => "noise", { name: "Noise", move, end: () => live.choose("noise", live.input.noise) });
+  const noise = map(() => "noise", {
+    name: "Noise",
+    move,
+    end: () => live.choose("noise", live.input.noise),
+  });
   const [sum, slopes] = [reading(), reading()];
   let frame = {};
 
@@ -49,9 +62,21 @@ export default function (stage, live, lit) {
       frame = next;
       output.paint(frame.image);
       repaint();
-      sum.show(frame.z && ["z = μ + σ · ε", signed(frame.z), `${signed(frame.mean)} + ${signed(frame.std)} · ${signed(input.noise)}`]);
+      sum.show(
+        frame.z && [
+          "z = μ + σ · ε",
+          signed(frame.z),
+          `${signed(frame.mean)} + ${signed(frame.std)} · ${signed(input.noise)}`,
+        ],
+      );
       const [ofZ, ofMean, ofStd] = frame.slopes?.map((pair) => signed(pair, 1)) ?? [];
-      slopes.show(frame.z && [`Cost ${frame.cost.toFixed(1)} nats. ∂cost/∂z:`, ofZ, `∂cost/∂μ = ${ofMean}\n∂cost/∂σ = ${ofStd}`]);
+      slopes.show(
+        frame.z && [
+          `Cost ${frame.cost.toFixed(1)} nats. ∂cost/∂z:`,
+          ofZ,
+          `∂cost/∂μ = ${ofMean}\n∂cost/∂σ = ${ofStd}`,
+        ],
+      );
     },
   };
 }

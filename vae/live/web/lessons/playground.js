@@ -8,12 +8,19 @@ const BETAS = [0, 0.25, 0.5, 1, 2, 4, 8, 16, 25, 50];
 const nearest = (value) => BETAS.findIndex((beta) => beta >= value);
 
 export default function (stage, live) {
-  const keep = () => live.chooseAll(Object.fromEntries(["beta", "rate", "place", "frame"].map((name) => [name, live.input[name]])));
-  const plane = map(() => `playground map at step ${frame.steps}`, { move: (place) => set("place", place), end: keep });
+  const keep = () =>
+    live.chooseAll(
+      Object.fromEntries(["beta", "rate", "place", "frame"].map((name) => [name, live.input[name]])),
+    );
+  const plane = map(() => `playground map at step ${frame.steps}`, {
+    move: (place) => set("place", place),
+    end: keep,
+  });
   const grid = screen("Decoded across the plane", () => `playground grid at step ${frame.steps}`);
   const output = screen("Decoded image", () => "playground image", "At the marker");
   const status = element("strong", { className: "steps" });
-  let [frame, playing, recorded] = [{}, false, 0];
+  let frame = {};
+  let [playing, recorded] = [false, 0];
 
   function set(name, value) {
     live.input[name] = value;
@@ -37,7 +44,7 @@ export default function (stage, live) {
     if (!playing || !stage.isConnected) return;
     if (document.hidden || frame.error || frame.finished) return setPlaying(false);
     if (!recorded) return act("play");
-    if (live.input.frame === recorded - 1) return setPlaying(false), keep();
+    if (live.input.frame === recorded - 1) return (setPlaying(false), keep());
     setTimeout(() => playing && (scrubber.set(++live.input.frame), act("look")), 90);
   }
 
@@ -48,24 +55,61 @@ export default function (stage, live) {
   });
   const once = (name, action) => button(name, () => (setPlaying(false), act(action)));
   const [step, reset] = [once("Step", "step"), once("Reset", "reset")];
-  const beta = labelled("Beta", [0, BETAS.length - 1], (i) => BETAS[i], { step: 1, move: (i) => set("beta", BETAS[i]), end: keep });
-  const rate = labelled("Learning rate", [-4, -1], (power) => (10 ** power).toPrecision(1), { move: (power) => set("rate", 10 ** power), end: keep });
-  const scrubber = labelled("Recording", [0, 1], () => "", { step: 1, move: (i) => (setPlaying(false), set("frame", i)), end: keep });
+  const beta = labelled("Beta", [0, BETAS.length - 1], (i) => BETAS[i], {
+    step: 1,
+    move: (i) => set("beta", BETAS[i]),
+    end: keep,
+  });
+  const rate = labelled("Learning rate", [-4, -1], (power) => (10 ** power).toPrecision(1), {
+    move: (power) => set("rate", 10 ** power),
+    end: keep,
+  });
+  const scrubber = labelled("Recording", [0, 1], () => "", {
+    step: 1,
+    move: (i) => (setPlaying(false), set("frame", i)),
+    end: keep,
+  });
 
-  const curves = [["Reconstruction", "reconstruction", BLUE], ["KL", "kl", ORANGE]].map(([name, part, colour], i) => {
+  const curves = [
+    ["Reconstruction", "reconstruction", BLUE],
+    ["KL", "kl", ORANGE],
+  ].map(([name, part, colour], i) => {
     const chart = element("canvas", { className: "chart", role: "img", ariaLabel: `${name} by step` });
     const repaint = surface(chart, (pen) => {
       const points = (frame.history ?? []).map((row) => [row[0], row[i + 1]]);
       const values = points.map(([, value]) => value);
-      const range = points.length ? [i ? 0 : Math.min(...values) - 5, 1.05 * Math.max(...values) + 0.1] : [0, 1];
+      const range = points.length
+        ? [i ? 0 : Math.min(...values) - 5, 1.05 * Math.max(...values) + 0.1]
+        : [0, 1];
       const now = points.length ? ` ${values.at(-1).toFixed(1)} nats` : "";
-      pen.line(points.map(axes(pen, { range: [0, Math.max(10, frame.steps ?? 0)], name: "Step" }, { range, name: name + now })), colour, 2);
+      pen.line(
+        points.map(
+          axes(
+            pen,
+            { range: [0, Math.max(10, frame.steps ?? 0)], name: "Step" },
+            { range, name: name + now },
+          ),
+        ),
+        colour,
+        2,
+      );
     });
     return { node: tag(chart, part), repaint };
   });
 
-  const controls = box("controls", box("row", play, step, reset, status), tag(beta.row, "beta"), tag(rate.row, "rate"), scrubber.row);
-  stage.append(tag(plane.panel, "kl"), tag(grid.panel, "reconstruction"), box("curves", ...curves.map(({ node }) => node)), box("figures", controls, output.panel));
+  const controls = box(
+    "controls",
+    box("row", play, step, reset, status),
+    tag(beta.row, "beta"),
+    tag(rate.row, "rate"),
+    scrubber.row,
+  );
+  stage.append(
+    tag(plane.panel, "kl"),
+    tag(grid.panel, "reconstruction"),
+    box("curves", ...curves.map(({ node }) => node)),
+    box("figures", controls, output.panel),
+  );
 
   return {
     show(scene, input) {
@@ -83,7 +127,16 @@ export default function (stage, live) {
       advance(); // before painting, so Python trains meanwhile
       setText(status, frame.error ?? `Step ${frame.steps.toLocaleString("en")}`);
       if (frame.error) return;
-      plane.show({ map: { title: "1,000 codes", axes: ["Latent 1", "Latent 2"], classes: [], legend: DIGITS, bounds: frame.bounds, dots: frame.dots } });
+      plane.show({
+        map: {
+          title: "1,000 codes",
+          axes: ["Latent 1", "Latent 2"],
+          classes: [],
+          legend: DIGITS,
+          bounds: frame.bounds,
+          dots: frame.dots,
+        },
+      });
       if (!recorded) plane.mark(live.input.place);
       grid.paint(frame.grid);
       setText(grid.heading, `Decoded, to ±${frame.span.toFixed(1)}`);

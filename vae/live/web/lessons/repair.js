@@ -9,7 +9,10 @@ const MOST = 1200; // numbers: a coarse grid over the whole picture
 export default function (stage, live) {
   const canvas = pad(live);
   const seen = screen("Damaged drawing", () => "damaged drawing", "Rub out here");
-  const [guesses, ordinary] = [thumbnails("Restoration", 6), screen("An ordinary VAE", () => "ordinary VAE on the damage")];
+  const [guesses, ordinary] = [
+    thumbnails("Restoration", 6),
+    screen("An ordinary VAE", () => "ordinary VAE on the damage"),
+  ];
   const read = note();
   const keep = () => live.chooseAll({ rubbed: live.input.rubbed, noise: live.input.noise });
 
@@ -28,14 +31,22 @@ export default function (stage, live) {
 
   seen.canvas.classList.add("rubber");
   drag(seen.canvas, { move: rub, end: keep });
-  const noise = labelled("Noise", [0, 0.6], (level) => level.toFixed(2), { step: 0.01, move: (level) => set("noise", level), end: keep });
+  const noise = labelled("Noise", [0, 0.6], (level) => level.toFixed(2), {
+    step: 0.01,
+    move: (level) => set("noise", level),
+    end: keep,
+  });
   const preset = (name, rubbed) => button(name, () => (set("rubbed", rubbed), keep()));
 
   stage.append(
     tag(canvas.panel, "drawing"),
     tag(seen.panel, "damaged"),
     tag(panel(span("Six restorations"), guesses.node, read), "guesses"),
-    box("figures", box("controls", noise.row, box("row", preset("Rub out a band", BAND), preset("Undo the rubbing", []))), ordinary.panel),
+    box(
+      "figures",
+      box("controls", noise.row, box("row", preset("Rub out a band", BAND), preset("Undo the rubbing", []))),
+      ordinary.panel,
+    ),
   );
 
   return {

@@ -14,7 +14,13 @@ export function tag(node, ...parts) {
 export const signed = (pair, digits = 2) => `(${pair.map((value) => value.toFixed(digits)).join(", ")})`;
 
 export const lesson = (build) => (root, live) => {
-  const [stage, formula, idea, attempt, models] = [box("scene"), box("formula"), element("p"), element("p", { className: "attempt" }), note()];
+  const [stage, formula, idea, attempt, models] = [
+    box("scene"),
+    box("formula"),
+    element("p"),
+    element("p", { className: "attempt" }),
+    note(),
+  ];
   const meaning = element("p", { className: "note meaning", ariaLive: "polite" });
   let words, part;
   const page = build(stage, live, (name) => name === part);

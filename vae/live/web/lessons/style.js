@@ -16,7 +16,11 @@ export default function (stage, live) {
   stage.append(
     tag(canvas.panel, "drawing", "style"),
     tag(panel(span("The same code, with each label"), digits.node), "image", "label"),
-    box("figures", tag(element("label", { className: "panel" }, box("title", "Type a number"), field), "label"), tag(written.panel, "image")),
+    box(
+      "figures",
+      tag(element("label", { className: "panel" }, box("title", "Type a number"), field), "label"),
+      tag(written.panel, "image"),
+    ),
   );
 
   return {

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks import harness
 from benchmarks.report import show
 
-VISITORS, BYTES = 10, 39_900_000
+VISITORS, BYTES = 10, 29_900_000
 PICTURES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "png": ("RGBA", 12_000, {"compress_level": 1}),
     "jpg": ("RGB", 12_000, {"progressive": True, "subsampling": 0}),

@@ -29,7 +29,7 @@ def film(target: Locator, path: np.ndarray) -> None:
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = harness.launch_chromium(playwright)
-    page = browser.new_page(viewport={"width": 1100, "height": 680})
+    page = browser.new_page(viewport={"width": 1180, "height": 660})
     with harness.serve(Path(folder)) as app:
         page.goto(app.url)
         t = np.linspace(0, 2 * np.pi, 56)
@@ -39,9 +39,15 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         film(
             page.get_by_role("slider", name="Slant"), np.c_[0.5 + 0.3 * np.sin(t), 0 * t + 0.5][::2]
         )
-        film(page.get_by_label("Map of codes"), 0.5 + 0.27 * np.c_[np.cos(t), np.sin(t)])
+        harness.visit(page, "Learn")
+        film(page.get_by_label("Noise. Drag"), 0.5 + 0.35 * np.c_[np.cos(t), np.sin(t)][::2])
+        page.get_by_text("Playground").click()
+        page.get_by_role("button", name="Play", exact=True).click()
+        for _ in range(24):
+            frames.append(Image.open(io.BytesIO(page.screenshot())))
+        frames.extend([frames[-1]] * 10)
 # With one palette and no dithering, a frame stores only what changed.
-palette = frames[-1].quantize(190, Image.Quantize.FASTOCTREE)
+palette = Image.fromarray(np.vstack(frames[::12])).quantize(190, Image.Quantize.FASTOCTREE)
 greys = np.linspace(0, 255, 64).astype(int).repeat(3).tolist()
 palette.putpalette([*greys, *(palette.getpalette() or [])])
 frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]

@@ -102,3 +102,20 @@ def test_a_format_1_run_resumes(command, tmp_path):
     status, output, _ = command("train", "--resume", "run")
     assert status == 0 and "Epoch 1/2" not in output and "Epoch 2/2" in output
     assert vae.load("run").record["test"]["negative_elbo"] < 25
+
+
+@pytest.mark.parametrize("name", ["pictures", "conditional"])
+def test_format_2_checkpoints_give_what_they_gave_when_saved(name):
+    folder = FIXTURES.with_name("format-2")
+    model, x = vae.load(folder / f"{name}.safetensors"), torch.linspace(0, 1, 64).view(1, 1, 8, 8)
+    mean = model.encode(x).mean
+    parts = [model.reconstruct(x), model.prior.log_prob(mean), model.mixture.log_prob(mean)]
+    outputs = torch.cat([part.flatten() for part in parts]).tolist()
+    expected = json.loads((folder / "outputs.json").read_text())[name]
+    assert outputs == pytest.approx(expected, rel=1e-3, abs=1e-3)
+
+
+def test_a_format_2_run_resumes(command, tmp_path):
+    shutil.copytree(FIXTURES.with_name("format-2") / "run", tmp_path / "run")
+    status, output, _ = command("train", "--resume", "run")
+    assert status == 0 and "Step 150/300" not in output and "Step 180/300" in output

@@ -37,9 +37,11 @@ def number(value: float) -> str:
     return f"{value:.2f}" if abs(value) < 1e7 else f"{value:.3g}"
 
 
-def protocol(figures: Figures) -> str:
+def protocol(figures: Figures, conditional: bool = False) -> str:
     """What the figures mean. Only figures with the same protocol can be compared."""
     words = f"{figures['images']:,} images, {PIXELS[figures['binarize']]}, {figures['unit']}"
+    if conditional:
+        words += ", given the class"
     if figures["prior"] != "N(0, I)":
         words += f", KL against {figures['prior']}"
     if "nll" in figures:
@@ -100,7 +102,7 @@ def about(spec: Architecture, record: Record) -> str:
     """All that a checkpoint says about itself."""
     lines = [f"{describe(spec, record)}; trained on {record['dataset']:s}"]
     if test := record["test"]:
-        lines.append(block(f"Test split: {protocol(test)}", table(test)))
+        lines.append(block(f"Test split: {protocol(test, spec.conditional)}", table(test)))
     if said := record["verdict"]:
         lines += [said["summary"], *said["remarks"]]
     return "\n".join(lines)

@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
         options.seed,
         seconds=math.inf if options.images else PATIENCE,
     )
-    protocol = report.protocol(figures)
+    protocol = report.protocol(figures, model.architecture.conditional)
     if options.json:
         about = {"dataset": data.name, "split": "test", "protocol": protocol}
         print(json.dumps(about | figures, indent=2))

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import torch
-
 from vae.config import MAX_SEED
 from vae.live.panels import Panel, draw, explore, interpolate
 from vae.live.subject import Subject
@@ -35,19 +33,12 @@ def draw_tools(me: Visitor, subject: Subject) -> list[Tool]:
 
 
 def explore_tools(me: Visitor, subject: Subject) -> list[Tool]:
-    model, drawing = subject.model, me.readable_input(subject)
-
-    def start_at(z: torch.Tensor) -> None:
-        me.set_code(subject, z[0], restart=True)
-
-    def from_picture(x: Any) -> None:
-        start_at(model.encode(x).mean)
-
+    readable = me.readable_input(subject) is not None
     return [
-        Tool("From the drawing", lambda _: from_picture(drawing), drawing is not None),
-        Tool("From an example", lambda _: from_picture(subject.example(any_number()))),
-        Tool("Random draw", lambda _: start_at(model.sample_codes(1, any_number(), 1.0, "prior"))),
-        Tool("Reset", lambda _: me.set_code(subject, torch.tensor(me.code(subject).start))),
+        Tool("From the drawing", lambda _: explore.start_from(me, "Drawing"), readable),
+        Tool("From an example", lambda _: explore.start_from(me, "Example")),
+        Tool("Random draw", lambda _: explore.start_from(me, "Random draw")),
+        Tool("Reset", lambda _: explore.reset(me)),
         Tool("Undo", lambda _: me.undo("explore"), me.earlier("explore") is not None),
     ]
 
@@ -64,7 +55,7 @@ def interpolate_tools(me: Visitor, subject: Subject) -> list[Tool]:
     sides, ends, paths = ("from", "to"), interpolate.choices(subject), interpolate.PATHS
     return [
         *(menu(side.capitalize(), ends, interpolate.choice(me, subject, side)) for side in sides),
-        menu("Path", paths, me.control("interpolate.path", paths[0], paths)),
+        menu("Path", paths, interpolate.path(me, subject)),
         Tool("Other examples", others),
     ]
 

@@ -126,7 +126,8 @@ def finish(run: Run, settings: Settings, data: Dataset, model: Model, losses: Te
     )
     # It depends on beta and the like, so it would invite wrong comparisons.
     del test["loss"]  # type: ignore[typeddict-item]
-    print(report.block(f"\nTest split of {data.name}: {report.protocol(test)}", report.table(test)))
+    protocol = report.protocol(test, recipe.architecture.conditional)
+    print(report.block(f"\nTest split of {data.name}: {protocol}", report.table(test)))
     measured = fidelity.measure(model, data.train.images, held_out)
     said = verdict.judge(settings, len(losses), test, measured)
     heading = f"PSNR of {measured['pictures']:,} test pictures; higher is better"

@@ -74,7 +74,8 @@ def figures(subjects: list[Subject]) -> None:
         if test := record["test"]:
             own = record["dataset"] == "custom"
             data = "own pictures" if own else record["dataset"]
-            protocol = f"Test split of {data} at {width}×{height}: {report.protocol(test)}"
+            measured = report.protocol(test, subject.model.architecture.conditional)
+            protocol = f"Test split of {data} at {width}×{height}: {measured}"
             pictures = own and (record["test_data"] or subject.name)
             tables[protocol, pictures].append({"Model": subject.name} | report.table(test))
     if len(tables) > 1:

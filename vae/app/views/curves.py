@@ -31,7 +31,7 @@ def show(histories: dict[str, list[Row]]) -> None:
             st.vega_lite_chart(
                 chart(str(term), [v for v in values if v["term"] == term], list(histories)),
                 width=250,
-                height=190,
+                height=240,
             )
     key = [
         f':color[━━]{{foreground="{colour}"}} {plain(run)}'

@@ -1,6 +1,7 @@
 """Draw: one pass through the model, while the pen moves."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from vae.live.visitor import Visitor, example
 from vae.live.work import Drawing, Picture
 from vae.pictures.reading import open_picture
 
+OPENER = ThreadPoolExecutor(1)  # each thread that decodes a huge picture keeps the memory for it
 PHOTO = "Your picture"
 ELBO = rf"""
 -\text{{ELBO}} = \underbrace{{\tfrac{{1}}{{{DRAWS}}} \textstyle\sum_k -\log p(x \mid z_k)}}
@@ -50,7 +52,9 @@ def picture_tools(me: Visitor, subject: Subject) -> None:
     def take(key: str) -> None:
         if file := st.session_state[key]:
             try:
-                drawing = Drawing(picture=Picture.of(open_picture(file)), title=PHOTO)
+                drawing = Drawing(
+                    picture=Picture.of(OPENER.submit(open_picture, file).result()), title=PHOTO
+                )
                 me.model_input(subject, drawing)  # a bad picture must not cost the drawing
                 me.set_drawing(drawing)
             except InputError as error:
@@ -95,6 +99,8 @@ def explain_costs(model: Model) -> None:
             f"This model's prior $p(z)$ is {model.prior.title}, not N(0, I), so the KL in its ELBO "
             "is not the KL cost: it is the sum of `kl_to_own_prior`, estimated from the same draws."
         )
+    if model.architecture.conditional:
+        own += " The decoder is also told the class $y$, so the bound is on $-\\log p(x \\mid y)$."
     st.markdown(
         "**Negative ELBO** is an expectation over codes, so it averages the cost of the images "
         "that *Random draws* shows, not the one at the mean. For black and white pixels it is an "

@@ -1,11 +1,13 @@
 """Explore: sliders and a map that move one latent code."""
 
+import random
 from typing import TypedDict
 
 import torch
 
 from vae import sheets
 from vae.analysis.traits import NAMES
+from vae.config import MAX_SEED
 from vae.live import wire
 from vae.live.panels import Panel
 from vae.live.panels.plane import MapScene, Mark, decoded_plane, map_scene, mark
@@ -49,6 +51,21 @@ def panel(me: Visitor, subject: Subject) -> Panel:
     }
     views = [subject.view("decode")]
     return Panel("explore", scene, views, {"z": code.z, "moves": []})
+
+
+def start_from(me: Visitor, where: str) -> None:
+    """Begins exploring at the "Drawing", at an "Example" or at a "Random draw" from the prior."""
+    subject, number = me.subject(), random.randrange(MAX_SEED)
+    if where == "Random draw":
+        z = subject.model.sample_codes(1, number, source="prior")
+    else:
+        x = me.model_input(subject) if where == "Drawing" else subject.example(number)
+        z = subject.model.encode(x).mean
+    me.set_code(subject, z[0], restart=True)
+
+
+def reset(me: Visitor) -> None:
+    me.set_code(me.subject(), torch.tensor(me.code(me.subject()).start))
 
 
 @per_subject

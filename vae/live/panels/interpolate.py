@@ -43,6 +43,12 @@ def choice(me: Visitor, subject: Subject, side: str) -> str:
     return me.control(f"interpolate.{side}", default, options)
 
 
+def path(me: Visitor, subject: Subject) -> str:
+    # Midway along a straight path, a model of many sharp latents paints only pale pictures.
+    usual = "Spherical" if subject.model.architecture.prior == "fitted" else "Linear"
+    return me.control("interpolate.path", usual, PATHS)
+
+
 def number(me: Visitor, side: str) -> int:
     """Which sample or example. The two sides take odd and even ones, so they never agree."""
     return me.control(f"interpolate.{side}-number", int(side == "to")) % MAX_SEED
@@ -74,10 +80,7 @@ class Journey:
     @classmethod
     def of(cls, me: Visitor, subject: Subject) -> "Journey":
         subject = me.subject(subject.name, bare_codes=True)
-        # Midway along a straight path, a model of many sharp latents paints only pale pictures.
-        usual = "Spherical" if subject.model.architecture.prior == "fitted" else "Linear"
-        path = me.control("interpolate.path", usual, PATHS)
-        return cls(subject, end(me, subject, "from"), end(me, subject, "to"), path)
+        return cls(subject, end(me, subject, "from"), end(me, subject, "to"), path(me, subject))
 
     def images(self, steps: int) -> Tensor:
         t, spherical = torch.linspace(0, 1, steps), self.path == "Spherical"

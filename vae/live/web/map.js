@@ -63,7 +63,8 @@ export function map(fileName, { move = null, end = null, name = "Map of codes" }
       };
       const covers = (other) =>
         Math.abs(other.x - spot.x) < half + other.half && Math.abs(other.y - spot.y) < size * em;
-      for (let tries = 0; tries < 10 && labels.some(covers); tries++) spot.y -= 0.25 * em;
+      for (let tries = 0; tries < 16 && labels.some(covers); tries++)
+        spot.y += (tries % 2 ? 1 : -1) * (tries + 1) * 0.25 * em; // above and below, in turn
       if (labels.some(covers)) return; // further off, it would point at the wrong place
       labels.push(spot);
       text(words, spot.x, spot.y, { colour, size, bold: true });

@@ -47,7 +47,9 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
             frames.append(Image.open(io.BytesIO(page.screenshot())))
         frames.extend([frames[-1]] * 10)
 # With one palette and no dithering, a frame stores only what changed.
-palette = Image.fromarray(np.vstack(frames[::12])).quantize(190, Image.Quantize.FASTOCTREE)
+palette = Image.fromarray(np.vstack([np.asarray(frame) for frame in frames[::12]])).quantize(
+    190, Image.Quantize.FASTOCTREE
+)
 greys = np.linspace(0, 255, 64).astype(int).repeat(3).tolist()
 palette.putpalette([*greys, *(palette.getpalette() or [])])
 frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]

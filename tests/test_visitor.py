@@ -28,6 +28,7 @@ GESTURES = [
     {"type": "code", "model": "planar", "z": [0, 1], "moves": [{"control": 0, "value": 2}]},
     {"type": "code", "model": "nowhere"},
     {"type": "stroke", "points": "x"},
+    {"type": "stroke", "points": [1, 2, 3]},
 ]
 
 
@@ -61,6 +62,13 @@ def test_a_picture_is_kept_exactly_or_its_loss_is_said(seven, mode):
     assert np.array_equal(kept.work.drawing.picture.image, seven.convert(mode))
     saving.restore(lost, saving.saved(me), {})
     assert lost.work.drawing.strokes == () and "Upload it again" in lost.notices[0]
+
+
+def test_a_damaged_copy_is_said_and_not_kept(seven):
+    me, again, picture = visitor(), visitor(), Picture.of(seven)
+    me.set_drawing(Drawing(picture=picture))
+    saving.restore(again, saving.saved(me), {picture.key: picture.text[:50]})
+    assert again.work.drawing == Drawing() and "could not be restored" in again.notices[0]
 
 
 def test_old_pictures_make_room_for_new_ones():

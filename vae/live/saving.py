@@ -12,6 +12,7 @@ from vae.live.visitor import MAX_UNDO, Visitor
 from vae.live.work import LOST, MALFORMED, Code, Drawing, Picture, Work, pack, unpack
 
 LONGEST_LINK = 500_000  # bytes, once unpacked
+LINKED = ("explore", "interpolate", "sample")
 DAMAGED = "That link is damaged, so it was not followed. Ask for it again, whole."
 
 
@@ -72,6 +73,8 @@ def follow_packed(me: Visitor, text: str) -> None:
     if not unzip.eof or unzip.unused_data or text[-1] != "0":
         raise ValueError
     [work], page = unpack(content, content["pictures"]), content["page"]
+    if page not in LINKED:
+        raise ValueError
     if me.find(work.model).weights != content["weights"]:
         raise InputError(
             f"It was made with other weights than {work.model} has here, so it would show other "

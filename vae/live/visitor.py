@@ -14,7 +14,7 @@ from vae.errors import InputError
 from vae.live import frames, wire
 from vae.live.subject import Subject
 from vae.live.wire import Json
-from vae.live.work import MALFORMED, Code, Drawing, Picture, Stroke, Work
+from vae.live.work import MALFORMED, Code, Drawing, Picture, Stroke, Work, as_stroke
 from vae.pictures.pixels import to_bytes, to_pixels
 
 T = TypeVar("T")
@@ -134,7 +134,10 @@ class Visitor:
 
     def code(self, subject: Subject) -> Code:
         if code := self.work.codes.get(subject.name):
-            if code.weights == subject.weights and len(code.start) == subject.model.latents:
+            if (
+                code.weights == subject.weights
+                and len(code.start) == len(code.z) == subject.model.latents
+            ):
                 return code
             self.notices.append(f"{subject.name} has new weights, so its code starts afresh.")
             self.history[-1] = replace(self.work, codes=self.work.codes.copy())
@@ -161,8 +164,8 @@ class Visitor:
     def apply(self, gesture: Json) -> None:
         match gesture["type"]:
             case "stroke":
-                strokes = (*(self.work.drawing.strokes or ()), tuple(map(int, gesture["points"])))
-                if strokes[-1] and sum(map(len, strokes)) <= 2 * MAX_POINTS:
+                strokes = (*(self.work.drawing.strokes or ()), as_stroke(gesture["points"]))
+                if sum(map(len, strokes)) <= 2 * MAX_POINTS:
                     self.set_drawing(Drawing(strokes, title=YOURS))
             case "clear":
                 self.set_drawing(Drawing((), title=YOURS))

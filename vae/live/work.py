@@ -10,7 +10,7 @@ from typing import Any
 
 from PIL import Image
 
-from vae.live.wire import Json
+from vae.live.wire import LARGEST, Json
 from vae.pictures.reading import open_picture
 
 Stroke = tuple[int, ...]  # x, y, x, y... in the canvas's units of 0 to 1000
@@ -71,6 +71,12 @@ class Work:
         return kept | {name: v for name, v in other.controls.items() if name.startswith(shown)}
 
 
+def as_stroke(points: Sequence[float]) -> Stroke:
+    if len(points) % 2 or not points:
+        raise ValueError("A stroke is x, y, x, y...")
+    return tuple(map(int, points))
+
+
 def pack(history: Sequence[Work]) -> Json:
     """As JSON. A stroke or code is written once however many steps hold it; a picture, by key."""
     pool: dict[tuple[float, ...], int] = {}
@@ -97,14 +103,19 @@ def pack(history: Sequence[Work]) -> Json:
 def unpack(packed: Json, pictures: dict[str, str]) -> list[Work]:
     """A picture that is not among `pictures` comes back as an empty canvas, titled LOST."""
     pool = [tuple(map(float, values)) for values in packed["pool"]]
+    if not all(abs(value) <= LARGEST for values in pool for value in values):
+        raise ValueError("A number is out of range.")
     stored = {key: Picture(str(text)) for key, text in pictures.items()}
-    strokes = [tuple(map(int, values)) for values in pool]
 
     def drawing(step: Json) -> Drawing:
         if step["picture"] and step["picture"] not in stored:
             return Drawing((), title=LOST)
-        drawn = None if step["strokes"] is None else tuple(strokes[i] for i in step["strokes"])
-        return Drawing(drawn, stored.get(step["picture"]), bool(step["clean"]), str(step["title"]))
+        if picture := stored.get(step["picture"]):
+            picture.image.load()  # a damaged one fails now, and not on every page from now on
+        drawn = (
+            None if step["strokes"] is None else tuple(as_stroke(pool[i]) for i in step["strokes"])
+        )
+        return Drawing(drawn, picture, bool(step["clean"]), str(step["title"]))
 
     return [
         Work(

@@ -46,9 +46,7 @@ def show(me: Guest) -> None:
         widgets.download_png("Filmstrip as PNG", f"{name} filmstrip", lambda: way.film(scale=4))
         widgets.share_link(me, "interpolate")
     if label := way.subject.label:
-        st.caption(
-            widgets.plain(f"The path changes only the style: every step is decoded as {label}.")
-        )
+        st.caption(widgets.plain(f"Only the style changes: every step is decoded as {label}."))
     st.caption(
         "With many latents, codes lie in a shell. A straight path dips inside it; a spherical one "
         "stays on it."

@@ -57,7 +57,12 @@ def test_dark_on_white_trains_as_well_as_white_on_dark(sample, preset):
 
 @pytest.mark.parametrize(
     ("flags", "words"),
-    [("--lr=50", "--learning-rate"), ("--lr=1e-9", "learned nothing"), ("--lr=50 --beta=4", "")],
+    [
+        ("--lr=50", "--learning-rate"),
+        ("--lr=1e-9", "learned nothing"),
+        ("--lr=50 --beta=4", ""),
+        ("--lr=1e-9 --beta=2 --preset=pictures --steps=20", "learned nothing"),
+    ],
 )
 def test_a_failed_run_says_so_and_leaves_no_model(command, flags, words):
     status, output, errors = command("train", "--dataset=mnist-sample", "--out=run", *flags.split())

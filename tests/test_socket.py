@@ -104,7 +104,7 @@ GOOD |= {"noise": [0, 0], "step": 1, "rubbed": [0, 0], "text": "1", "frame": -1,
 def test_any_value_gets_valid_json_back_and_spoils_no_neighbour(view, key, value):
     odd = json.dumps({"input": GOOD, "views": [{"view": view, "model": "planar", key: value}]})
     first, second = live_socket.answer_messages([odd, decode([1, 2])], [True, False])
-    assert "NaN" not in first and "Infinity" not in first and "could not answer" not in first
+    assert json.loads(first, parse_constant=pytest.fail) and "could not answer" not in first
     assert json.loads(second)[0]["z"] == [1, 2]
 
 

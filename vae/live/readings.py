@@ -1,6 +1,5 @@
 """The figures of one pass in words: a heading, a value and a note for each."""
 
-from vae import report
 from vae.live.subject import Subject
 
 Reading = tuple[str, str, str]
@@ -14,10 +13,7 @@ def readings(
 ) -> list[Reading]:
     model = subject.model
     where = f"At draw {draw}" if draw else "At the posterior mean"
-    if model.likelihood.unit == "nats per image":
-        costs = [("Cost of this image", f"{cost:.1f} nats", where)]
-    else:
-        costs = [(report.title(model.likelihood.term), report.number(cost), "Per pixel")]
+    costs = [("Cost of this image", model.likelihood.in_words(cost), where)]
     if model.variational:
         against = "To N(0, I)" + ("" if subject.textbook_prior else ", which is not its prior")
         costs.append(("KL cost", f"{kl:.1f} nats", against))

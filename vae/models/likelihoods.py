@@ -19,6 +19,9 @@ class Likelihood(nn.Module):
         """-log p(x|z), (..., C, H, W) to (...)."""
         raise NotImplementedError
 
+    def in_words(self, cost: float) -> str:
+        return f"{cost:.1f} nats"
+
     def formula(self) -> str:
         """The cost of the picture p, in Markdown, for the pages."""
         raise NotImplementedError
@@ -76,6 +79,9 @@ class SquaredError(Likelihood):
 
     def formula(self) -> str:
         return "the mean of $(x_j - p_j)^2$."
+
+    def in_words(self, cost: float) -> str:
+        return f"{cost:.4f} MSE"
 
     def cost(self, logits: Tensor, x: Tensor) -> Tensor:
         return squared_error(logits.sigmoid(), x) / math.prod(x.shape[-3:])

@@ -18,9 +18,7 @@ with warnings.catch_warnings(action="ignore", category=TqdmWarning):
     from tqdm.auto import tqdm
 
 
-def new_row(
-    epoch: float, training: Terms, validation: Figures, psnr: float, active: int, seconds: float
-) -> Row:
+def new_row(epoch: float, training: Terms, validation: Figures, psnr: float, active: int) -> Row:
     return {
         "epoch": int(epoch) if epoch.is_integer() else round(epoch, 3),
         **{f"train_{name}": float(values.mean()) for name, values in training.items()},
@@ -28,7 +26,6 @@ def new_row(
         "psnr": psnr,
         "train_active_latents": active,
         "active_latents": validation["active_latents"],
-        "seconds": seconds,
     }
 
 

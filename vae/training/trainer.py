@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -18,12 +19,13 @@ from vae.errors import InputError, TrainingFailed
 from vae.evaluation import evaluate
 from vae.files import release
 from vae.interface import Model
-from vae.records import Verdict, failed, terms
+from vae.records import Figures, Verdict, failed, terms
 from vae.training import figures, start, verdict
 from vae.training.calibration import calibrate
 from vae.training.loop import Scorer, train_stretch
 from vae.training.optimizer import Optimizer
 from vae.training.progress import Progress, line, new_row, write_metrics
+from vae.training.recipe import Recipe
 from vae.training.recorder import Recorder
 from vae.training.run import RUNS, Run, Settings, write_json
 from vae.training.schedule import schedule
@@ -74,41 +76,36 @@ def fit(run: Run, settings: Settings, data: Dataset, device: torch.device) -> tu
     for name, tensor in saved.items():
         optimizer.tensors()[name].copy_(tensor)
     history = model.record["history"]
-    images = Split(data.train.images.to(device), data.train.labels.to(device), data.train.keys)
-    stretches, held_out = schedule(settings.recipe, len(images)), data.validation.images[:VALIDATED]
-    sizes = [stretch.pictures for stretch in stretches]
-    recorder = Recorder(run.film, model, images, stretches, len(losses))
-    with Progress(run, sum(sizes[: len(history)]), sum(sizes)) as progress:
+    train = Split(data.train.images.to(device), data.train.labels.to(device), data.train.keys)
+    stretches = schedule(settings.recipe, len(train))
+    shown = [0, *accumulate(stretch.pictures for stretch in stretches)]
+    recorder = Recorder(run.film, model, train, stretches, len(losses))
+    with Progress(run, shown[len(history)], shown[-1]) as progress:
         for stretch in stretches[len(history) :]:
-            started, recipe = time.perf_counter(), stretch.recipe
-            training = train_stretch(
-                model, optimizer, stretch, images, progress.advance, recorder.after_step
-            )
+            started, watchers = time.perf_counter(), (progress.advance, recorder.after_step)
+            training = train_stretch(model, optimizer, stretch, train, *watchers)
             losses = torch.cat([losses, training["loss"]])
-            score = Scorer(recipe, len(held_out), float(data.domain.light_background))
-            validation = evaluate(model, held_out, recipe.binarize, score=score)
+            validation = validate(model, stretch.recipe, data)
             if not math.isfinite(sum(terms(validation).values(), float(losses.mean()))):
                 how = f"by {stretch.unit} {stretch.done}: the loss is no longer a number"
                 conclude(run, verdict.diverged(settings.recipe, how))
-            epoch = sum(sizes[: len(history) + 1]) / len(images)
-            psnr = fidelity.model_psnr(model, held_out[:256])
-            history.append(
-                new_row(
-                    epoch,
-                    training,
-                    validation,
-                    psnr,
-                    recorder.active(),
-                    time.perf_counter() - started,
-                )
-            )
+            epoch = shown[len(history) + 1] / len(train)
+            psnr = fidelity.model_psnr(model, data.validation.images[:256])
+            row = new_row(epoch, training, validation, psnr, recorder.active())
+            history.append(row | {"seconds": time.perf_counter() - started})
             figures.write_sheet(run, model, data, f"{stretch.unit}-{stretch.done:03}")
             recorder.save()
             resumable = optimizer.tensors() | {"losses": losses}
             checkpoint.write(run.state, replace(model.to_checkpoint(), training=resumable))
             write_metrics(run, history)
-            progress.write(line(stretch, history[-1], validation))
+            progress.write(line(stretch, row, validation))
     return model.cpu().eval().requires_grad_(False), losses
+
+
+def validate(model: Model, recipe: Recipe, data: Dataset) -> Figures:
+    images = data.validation.images[:VALIDATED]
+    score = Scorer(recipe, len(images), float(data.domain.light_background))
+    return evaluate(model, images, recipe.binarize, score=score)
 
 
 def finish(run: Run, settings: Settings, data: Dataset, model: Model, losses: Tensor) -> Model:

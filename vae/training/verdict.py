@@ -1,5 +1,7 @@
 """Whether a run worked, in plain words."""
 
+import math
+
 from vae.records import Fidelity, Figures, Verdict, terms
 from vae.training.recipe import Recipe
 from vae.training.run import Settings
@@ -22,8 +24,9 @@ def judge(settings: Settings, steps: int, test: Figures, fidelity: Fidelity) -> 
     gain, within_reach = (fidelity[way] - fidelity["mean_picture"] for way in ("model", "pca"))
     # Where even PCA gains little, as with one latent, half of that is enough.
     learned = gain >= min(SURE_GAIN, max(LEAST_GAIN, within_reach / 2))
-    collapsed = terms(test).get("kl", COLLAPSED_KL) < COLLAPSED_KL
-    asked = recipe.beta > 1 and (collapsed or not learned)
+    kl = terms(test).get("kl", math.inf)
+    collapsed = kl < COLLAPSED_KL or (not learned and kl < 3 * COLLAPSED_KL)
+    asked = recipe.beta > 1 and collapsed
     promised = settings.format_1 and collapsed  # such a run always gave its model
     if (asked or promised) and gain > -SURE_GAIN:
         summary = (

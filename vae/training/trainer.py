@@ -126,7 +126,7 @@ def finish(run: Run, settings: Settings, data: Dataset, model: Model, losses: Te
     protocol = report.protocol(test, recipe.architecture.conditional)
     print(report.block(f"\nTest split of {data.name}: {protocol}", report.table(test)))
     measured = fidelity.measure(model, data.train.images, held_out)
-    said = verdict.judge(settings, len(losses), test, measured)
+    said = verdict.judge(settings, len(losses), history[-1], measured)
     heading = f"PSNR of {measured['pictures']:,} test pictures; higher is better"
     print(report.block(heading, report.fidelity_table(said)))
     model.record.update({"test": test, "verdict": said})

@@ -2,7 +2,7 @@
 
 import math
 
-from vae.records import Fidelity, Figures, Verdict, terms
+from vae.records import Fidelity, Row, Verdict
 from vae.training.recipe import Recipe
 from vae.training.run import Settings
 
@@ -19,12 +19,13 @@ def diverged(recipe: Recipe, how: str) -> Verdict:
     )
 
 
-def judge(settings: Settings, steps: int, test: Figures, fidelity: Fidelity) -> Verdict:
+def judge(settings: Settings, steps: int, last: Row, fidelity: Fidelity) -> Verdict:
     recipe = settings.recipe
     gain, within_reach = (fidelity[way] - fidelity["mean_picture"] for way in ("model", "pca"))
     # Where even PCA gains little, as with one latent, half of that is enough.
     learned = gain >= min(SURE_GAIN, max(LEAST_GAIN, within_reach / 2))
-    kl = terms(test).get("kl", math.inf)
+    # The KL of training: a mixture fitted afterwards hugs even the codes of an untrained model.
+    kl = last.get("validation_kl", math.inf)
     collapsed = kl < COLLAPSED_KL or (not learned and kl < 3 * COLLAPSED_KL)
     asked = recipe.beta > 1 and collapsed
     promised = settings.format_1 and collapsed  # such a run always gave its model

@@ -1,6 +1,6 @@
-import { box, button, element, note, panel, reading, screen, span } from "./dom.js";
+import { box, button, note, panel, reading, screen, span } from "./dom.js";
 import { pad } from "./pad.js";
-import { BLUE, GRID, INK, surface, ticks } from "./plot.js";
+import { BLUE, chartCanvas, GRID, INK, surface, ticks } from "./plot.js";
 
 export default function (root, live) {
   const file = (what) => () => `${live.model} ${what}`;
@@ -8,11 +8,7 @@ export default function (root, live) {
   const seen = screen("What the model sees", file("input"), "Input");
   const difference = screen("Difference", file("difference"));
   const output = screen("Reconstruction", file("reconstruction"));
-  const chart = element("canvas", {
-    className: "chart",
-    role: "img",
-    ariaLabel: "The code and its uncertainty",
-  });
+  const chart = chartCanvas("The code and its uncertainty");
   const [sizeNote, chartNote] = [note(), note()];
   const readings = [reading(), reading(), reading(), reading()];
   const modes = ["Posterior mean", "Random draws"].map((name, random) =>

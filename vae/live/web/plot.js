@@ -1,6 +1,12 @@
 // Canvases that are painted at their size on the screen, so their text is the page's size.
 
+import { element } from "./dom.js";
+
 export const [INK, FAINT, GRID, BLUE, ORANGE] = ["#fff", "#c3cad6", "#39414f", "#5b9bf0", "#f2a04c"];
+
+export function chartCanvas(ariaLabel = null, className = "chart") {
+  return element("canvas", { className, role: "img", ariaLabel });
+}
 
 // Returns a function that repaints. `paint` gets a pen, and works in CSS pixels.
 export function surface(canvas, paint) {

@@ -2,7 +2,7 @@ import { box, element, panel, reading, screen, span } from "../dom.js";
 import { labelled } from "../input.js";
 import { map } from "../map.js";
 import { pad } from "../pad.js";
-import { axes, BLUE, INK, ORANGE, surface } from "../plot.js";
+import { axes, BLUE, chartCanvas, INK, ORANGE, surface } from "../plot.js";
 import { tag } from "./shell.js";
 
 export default function (stage, live, lit) {
@@ -11,11 +11,7 @@ export default function (stage, live, lit) {
   const plane = map(name("map"), { name: "Map of codes" });
   const output = screen("Reconstruction", name("reconstruction"));
   const samples = element("img", { className: "film", alt: "Samples from the prior" });
-  const chart = element("canvas", {
-    className: "chart",
-    role: "img",
-    ariaLabel: "Rate against distortion, for each beta",
-  });
+  const chart = chartCanvas("Rate against distortion, for each beta");
   const figures = reading();
   let family, frame;
   const member = () => family[live.input.index];

@@ -1,22 +1,14 @@
-import { box, element, panel, reading, screen, span } from "../dom.js";
+import { box, panel, reading, screen, span } from "../dom.js";
 import { labelled } from "../input.js";
 import { pad } from "../pad.js";
-import { axes, BLUE, INK, ORANGE, surface } from "../plot.js";
+import { axes, BLUE, chartCanvas, INK, ORANGE, surface } from "../plot.js";
 import { tag } from "./shell.js";
 
 export default function (stage, live, lit) {
   const canvas = pad(live);
   const seen = screen("Binarised drawing", () => "binarised drawing", "Binarised");
-  const cloud = element("canvas", {
-    className: "chart square",
-    role: "img",
-    ariaLabel: "The draws and their weights",
-  });
-  const chart = element("canvas", {
-    className: "chart",
-    role: "img",
-    ariaLabel: "The bound against the number of draws",
-  });
+  const cloud = chartCanvas("The draws and their weights", "chart square");
+  const chart = chartCanvas("The bound against the number of draws");
   const figures = reading();
   let scene, settled;
   let frame = {};

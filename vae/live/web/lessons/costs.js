@@ -2,7 +2,7 @@ import { box, button, element, panel, setText, span, thumbnails } from "../dom.j
 import { labelled } from "../input.js";
 import { map } from "../map.js";
 import { pad } from "../pad.js";
-import { BLUE, FAINT, INK, ORANGE, surface } from "../plot.js";
+import { BLUE, chartCanvas, FAINT, INK, ORANGE, surface } from "../plot.js";
 import { tag } from "./shell.js";
 
 export default function (stage, live, lit) {
@@ -10,7 +10,7 @@ export default function (stage, live, lit) {
   const keep = () => live.chooseAll({ mean: live.input.mean, std: live.input.std });
   const plane = map(() => "two costs", { name: "Your mean", move: (place) => set("mean", place), end: keep });
   const draws = thumbnails("Draw", 4);
-  const chart = element("canvas", { className: "chart", role: "img" });
+  const chart = chartCanvas();
   const verdict = element("strong", { role: "status" });
   let frame = {};
 

@@ -1,7 +1,7 @@
 import { box, button, element, screen, setText } from "../dom.js";
 import { labelled } from "../input.js";
 import { DIGITS, map } from "../map.js";
-import { axes, BLUE, ORANGE, surface } from "../plot.js";
+import { axes, BLUE, chartCanvas, ORANGE, surface } from "../plot.js";
 import { tag } from "./shell.js";
 
 const BETAS = [0, 0.25, 0.5, 1, 2, 4, 8, 16, 25, 50];
@@ -74,7 +74,7 @@ export default function (stage, live) {
     ["Reconstruction", "reconstruction", BLUE],
     ["KL", "kl", ORANGE],
   ].map(([name, part, colour], i) => {
-    const chart = element("canvas", { className: "chart", role: "img", ariaLabel: `${name} by step` });
+    const chart = chartCanvas(`${name} by step`);
     const repaint = surface(chart, (pen) => {
       const points = (frame.history ?? []).map((row) => [row[0], row[i + 1]]);
       const values = points.map(([, value]) => value);

@@ -52,6 +52,11 @@ class Dataset:
     def splits(self) -> tuple[Split, Split, Split]:
         return self.train, self.validation, self.test
 
+    @property
+    def examples(self) -> Split:
+        """The training pictures that a run shows: in its figures, the app and a notebook."""
+        return self.train[:2000]
+
     def fingerprint(self) -> int:
         """Tells whether the data has changed since a run began."""
         checksum = 0

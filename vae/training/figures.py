@@ -39,7 +39,7 @@ def write_pictures(run: Run, model: Model, data: Dataset) -> None:
         prior = model.sample(64, seed=0, source="prior")
         pictures["samples-prior"] = sheets.grid(prior, scale=3, gap=1)
     if model.latents == 2:
-        shown = data.train[:2000]
+        shown = data.examples
         plane = LatentMap.fit(model.encode(to_pixels(shown.images)), shown.labels)
         pictures["plane"] = sheets.grid(model.given(shown.labels[:1]).decode(plane.grid()), scale=2)
     for name, picture in pictures.items():

@@ -85,7 +85,7 @@ def rehearse(recipe: Recipe, data: Dataset) -> None:
 
 def note_pictures(run: Run, settings: Settings, data: Dataset) -> None:
     """Examples for the app, and hashes for `vae evaluate`. Neither goes into the checkpoint."""
-    file, examples = io.BytesIO(), data.train[:2000]
+    file, examples = io.BytesIO(), data.examples
     np.savez(file, images=examples.images.numpy(), labels=examples.labels.numpy())
     write_atomically(run.examples, file.getvalue())
     file, keys = io.BytesIO(), data.train.keys

@@ -133,7 +133,7 @@ def finish(run: Run, settings: Settings, data: Dataset, model: Model, losses: Te
     figures.write_pictures(run, model, data)
     conclude(run, said)
     model.save(run.model)
-    model.examples = data.train[:2000]
+    model.examples = data.examples
     print(said["summary"], *said["remarks"], f"Saved {run.model}", sep="\n")
     return model
 

@@ -15,7 +15,7 @@ from PIL import Image, ImageFilter
 import vae
 from benchmarks.harness import ROOT
 from vae.analysis.anomaly import anomaly_scores
-from vae.training import loop
+from vae.training import augment
 from vae.training.presets import PRESETS
 from vae.training.recorder import Film
 from vae.training.run import Run
@@ -83,9 +83,18 @@ def test_a_collapse_that_was_asked_for_still_gives_its_model():
 
 def test_shifts_never_mirror_a_picture():
     ramp = torch.arange(64, dtype=torch.uint8).view(1, 1, 8, 8).repeat(200, 1, 1, 1)
-    moved = loop.shifted(ramp, 2).int()
+    moved = augment.shifted(ramp, 2).int()
     assert moved.diff(dim=2).min() >= 0 and moved.diff(dim=3).min() >= 0
     assert len(moved.unique(dim=0)) == 25
+
+
+@pytest.mark.parametrize("shape", [(1, 28, 28), (3, 16, 48)])
+def test_warps_move_pixels_as_far_as_asked_both_ways(shape):
+    torch.manual_seed(0)
+    for ramp in torch.meshgrid(torch.arange(shape[1]), torch.arange(shape[2]), indexing="ij"):
+        images = (5 * ramp).byte().expand(500, *shape)
+        moves = (augment.warped(images, 1.0).float() - images)[..., 4:-4, 4:-4] / 5
+        assert abs(moves.mean()) < 0.05 and 0.4 < moves.std() < 0.6
 
 
 def test_data_in_memory_trains_saves_and_resumes(sample, command):

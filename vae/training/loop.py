@@ -16,6 +16,7 @@ from vae.models.model import VAE, Pass
 from vae.models.objectives import OBJECTIVES, Terms, Tuning
 from vae.pictures.damage import damaged
 from vae.pictures.pixels import to_pixels
+from vae.training.augment import shifted, warped
 from vae.training.optimizer import Optimizer
 from vae.training.recipe import Recipe
 from vae.training.schedule import Stretch, learning_rate, steps_per_epoch
@@ -101,19 +102,5 @@ def chunks(stretch: Stretch, data: Split) -> Iterator[tuple[Tensor, Tensor]]:
     order = torch.cat([torch.randperm(count, device=images.device) for _ in passes])
     batch = min(recipe.batch_size, count)
     for chosen in order[: stretch.pictures].split(batch * max(1, CHUNK // batch)):
-        x = to_pixels(shifted(images.index_select(0, chosen), recipe.shift), recipe.binarize)
-        yield x, data.labels[chosen]
-
-
-def shifted(images: Tensor, most: int) -> Tensor:
-    """Each picture moved at random, its edge repeated. Never mirrored: it might hold letters."""
-    if not most:
-        return images
-    count, _, height, width = images.shape
-
-    def moved(side: int) -> Tensor:
-        places = torch.arange(side) + torch.randint(-most, most + 1, (count, 1))
-        return places.clamp(0, side - 1)
-
-    each = torch.arange(count)[:, None, None]
-    return images[each, :, moved(height)[:, :, None], moved(width)[:, None]].movedim(-1, 1)
+        varied = warped(shifted(images.index_select(0, chosen), recipe.shift), recipe.warp)
+        yield to_pixels(varied, recipe.binarize), data.labels[chosen]

@@ -16,7 +16,8 @@ PLACE_FLAGS = ("dataset", "data_dir", "device", "threads")
 RECIPE_FLAGS = (
     *("epochs", "steps", "importance_epochs", "batch_size", "learning_rate", "latents"),
     *("likelihood", "objective", "beta", "free_bits", "mmd_weight", "draws", "kl_warmup"),
-    *("binarize", "size", "shift", "seed", "conditional", "corrupt", "autoencoder", "network"),
+    *("binarize", "size", "shift", "warp", "seed", "conditional", "corrupt", "autoencoder"),
+    "network",
 )
 # Without these, each would be the plain ELBO.
 OBJECTIVE_DEFAULTS: dict[str, dict[str, Any]] = {"iwae": {"draws": 5}, "tc": {"beta": 4.0}}

@@ -31,6 +31,7 @@ class Recipe:
     binarize: Binarization = "none"
     size: tuple[int, int] | None = None  # height, width; None keeps the data's own
     shift: int = 0  # training pictures move by up to this many pixels
+    warp: float = 0.0  # and bend by about as many as this, except in importance epochs
     corrupt: float | None = None  # the encoder sees gaps, and noise of up to this deviation
     start_at_mean: bool = False  # the untrained decoder already paints the average picture
     centre_input: bool = False  # the encoder sees a picture less the average one
@@ -51,6 +52,7 @@ class Recipe:
         require_range("--kl-warmup", self.kl_warmup, 0.0, 1e7)
         require_range("--importance-epochs", self.importance_epochs, 0, 10_000)
         require_range("--shift", self.shift, 0, MAX_SIDE)
+        require_range("--warp", self.warp, 0.0, MAX_SIDE)
         require_range("--corrupt", self.corrupt or 0.0, 0.0, 1)
         require_range("--seed", self.seed, 0, MAX_SEED)
         require_choice("--binarize", self.binarize, get_args(Binarization))

@@ -58,11 +58,13 @@ async def flood(url: str, latents: int) -> None:
         socket.transport.abort()
 
 
+async def everyone(url: str, view: str, latents: int, seconds: float) -> list[list[float]]:
+    return await asyncio.gather(*(gesture(url, view, i, latents, seconds) for i in range(CLIENTS)))
+
+
 async def crowd(url: str, view: str, latents: int, rude: bool = False) -> None:
     flooder = asyncio.create_task(flood(url, latents) if rude else asyncio.sleep(0))
-    results = await asyncio.gather(
-        *(gesture(url, view, i, latents, SECONDS) for i in range(CLIENTS))
-    )
+    results = await everyone(url, view, latents, SECONDS)
     flooder.cancel()
     with suppress(asyncio.CancelledError):
         await flooder

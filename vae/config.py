@@ -26,6 +26,7 @@ MAX_CLASSES = 200
 MAX_SEED = 2**32 - 1
 MAX_SAMPLES = 100_000
 MAX_TEMPERATURE = 10.0
+CROWD = 8  # from this many gestures at once, the server favours throughput
 FEWEST_DESCRIBED = 8  # no statistic in a checkpoint describes fewer training pictures
 
 OWN = "own:"  # starts the name of a network or an objective that is the user's code

@@ -60,7 +60,8 @@ def captioned(x: Tensor, captions: list[str], across: int = 4, width: int = 280)
 def difference(x: Tensor, copy: Tensor, light_background: bool) -> Tensor:
     """Orange where the copy lost ink and blue where it added some, at twice the contrast."""
     change = (x - copy) * (-1 if light_background else 1)
-    change = change.gather(1, change.abs().max(1, True).indices)  # of the colour that is most off
+    if x.shape[1] > 1:  # take the colour that is most off
+        change = change.gather(1, change.abs().max(1, True).indices)
     change = (2 * change).clamp(-1, 1)
     return change.relu() * LOST + (-change).relu() * ADDED
 

@@ -5,7 +5,6 @@ with a frame or an {"error": ...} for each view. The socket remembers nothing be
 """
 
 import asyncio
-import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,14 +12,20 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+import orjson
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from vae.app import access
+from vae.config import CROWD
 from vae.errors import InputError
 
 MAX_MESSAGE = 400_000  # characters; the canvas stops at about 200,000
 MAX_VIEWS = 4
-MAX_BATCH = 32
+# Few sizes, since torch compiles kernels for each new one.
+BATCHES = (*range(1, CROWD), *range(CROWD, 65, CROWD))
+REGROUP = (
+    1e-4  # seconds for each reply; its sender can then join the next batch, and large is cheap
+)
 WORKERS = 2  # one runs the networks while the other holds Python's interpreter lock
 
 Queue = asyncio.Queue[tuple[str, bool, asyncio.Future[str]]]
@@ -41,16 +46,19 @@ async def serve(socket: WebSocket) -> None:
 
 
 async def work(queue: Queue) -> None:
-    """Answers whatever is waiting as one batch. It never waits for more, so a lone user is fast."""
+    """Answers whatever is waiting as one batch. It pauses only after a crowd."""
     with ThreadPoolExecutor(1, "live") as thread:
         while True:
             batch = [await queue.get()]
-            batch += [queue.get_nowait() for _ in range(min(queue.qsize(), MAX_BATCH - 1))]
+            size = max(size for size in BATCHES if size <= 1 + queue.qsize())
+            batch += [queue.get_nowait() for _ in range(size - 1)]
             texts, trust, replies = zip(*batch, strict=True)
             answers = await asyncio.wrap_future(thread.submit(answer_messages, texts, trust))
             for reply, answer in zip(replies, answers, strict=True):
                 if not reply.cancelled():
                     reply.set_result(answer)
+            if len(batch) >= CROWD and queue.qsize() < BATCHES[-1]:
+                await asyncio.sleep(REGROUP * len(batch))
 
 
 def answer_messages(texts: Sequence[str], trust: Sequence[bool]) -> list[str]:
@@ -67,14 +75,14 @@ def answer_messages(texts: Sequence[str], trust: Sequence[bool]) -> list[str]:
     find = cache(lambda asked: catalog.get(*asked))  # once for the batch
     together = [request for requests in messages for request in requests]
     replies = iter(frames.answer(together, find))
-    return [json.dumps(list(islice(replies, len(requests)))) for requests in messages]
+    return [orjson.dumps([*islice(replies, len(requests))]).decode() for requests in messages]
 
 
 def read_message(text: str) -> list[dict[str, Any] | InputError]:
     if len(text) > MAX_MESSAGE:
         return [InputError(f"The message is too large: the limit is {MAX_MESSAGE:,} characters.")]
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        message = json.loads(text)
+    with suppress(ValueError, TypeError, KeyError):
+        message = orjson.loads(text)
         if 1 <= len(message["views"]) <= MAX_VIEWS:
             return [{**message["input"], **view} for view in message["views"]]
     return [InputError(f"A message is JSON with an input and 1 to {MAX_VIEWS} views.")]

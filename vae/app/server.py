@@ -35,13 +35,13 @@ def warm_up() -> None:
     gc.disable()
     try:
         import cv2
-        import torch
 
         from vae.app import catalog
+        from vae.devices import tune_cpu
         from vae.live import frames
 
         # One image gains nothing from more threads, and visitors share the cores.
-        torch.set_num_threads(1)
+        tune_cpu(threads=1)
         cv2.setNumThreads(1)
         frames.answer([{"view": "draw", "model": "mnist", "strokes": [[0, 0, 1, 1]]}], catalog.get)
         # Streamlit collects garbage after each run; sweeping torch's objects would stall every pen.

@@ -14,6 +14,7 @@ from torch import Tensor
 from vae import sheets
 from vae.analysis import anomaly
 from vae.analysis.traits import NAMES
+from vae.config import CROWD
 from vae.devices import has_bfloat16
 from vae.errors import InputError, require_range
 from vae.live import lesson_frames, playground
@@ -22,9 +23,6 @@ from vae.live.readings import readings
 from vae.live.subject import Subject
 from vae.live.wire import Json, numbers, pack, rounded, unpack
 from vae.models.geometry import path_between
-from vae.models.priors import NormalPrior
-
-CROWD = 8  # from this many pens at once, speed matters more than a grey level or two
 
 
 def answer(requests: Sequence[Json | InputError], find: Callable[[str], Subject]) -> list[Json]:
@@ -64,20 +62,20 @@ def read_pass(subject: Subject, request: Json) -> tuple[Tensor, int]:
 
 def render_passes(subject: Subject, items: list[tuple[Tensor, int]]) -> list[Json]:
     """Every stage of the pass from input to reconstruction."""
-    model, x = subject.model, torch.stack([image for image, _ in items])
+    model, x = subject.against_normal, torch.stack([image for image, _ in items])
     draws, noise = [draw for _, draw in items], fixed_noise(subject.model.latents)
+    # In a crowd, speed matters more than a grey level or two.
     with torch.autocast("cpu", torch.bfloat16, enabled=len(x) >= CROWD and has_bfloat16(x.device)):
         q = model.posterior(x)
         at_mean = model(x, noise[0], q)
         step = model(x, noise[draws], q) if any(draws) else at_mean
     chances, doubt = anomaly.opinion(model, x, q.mean)
     unusual = anomaly.percentile(model, anomaly.score(model, x, q.mean, at_mean.image, doubt))
-    kl = q.kl(NormalPrior(model.latents), step.z).sum(1)
     figures = zip(
         chances.tolist(),
         unusual.tolist(),
         step.reconstruction.tolist(),
-        kl.tolist(),
+        step.kl.tolist(),
         draws,
         strict=True,
     )

@@ -21,11 +21,9 @@ def fixed_noise(latents: int, draws: int = DRAWS) -> Tensor:
 
 
 def read_drawing(subject: Subject, request: Json) -> Tensor:
-    """The model's input, (C, H, W), in whole grey levels as a picture's are."""
+    """The model's input, (C, H, W)."""
     if request.get("given") and "problem" in request:
         raise InputError(f"{request['problem']:.300}")
     if request.get("given") and "image" in request:
         return unpack(request["image"], subject.model.domain.shape)
-    return (
-        subject.model.prepare_strokes(strokes(request["strokes"]))[0].mul_(255).round_().div_(255)
-    )
+    return subject.model.prepare_strokes(strokes(request["strokes"]))[0]

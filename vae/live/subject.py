@@ -1,5 +1,6 @@
 """A model with what the live pages work out about it."""
 
+import copy
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -75,6 +76,13 @@ class Subject:
     @property
     def textbook_prior(self) -> bool:
         return self.model.variational and isinstance(self.model.prior, NormalPrior)
+
+    @cached_property
+    def against_normal(self) -> Model:
+        """The same networks, whose pass gives the KL to N(0, I): exact, and quick to work out."""
+        view = copy.copy(self.model)
+        vars(view)["prior"] = NormalPrior(view.latents)  # assigning would change the model's too
+        return view
 
     @cached_property
     def examples(self) -> Examples:

@@ -17,10 +17,13 @@ def frame(ink: np.ndarray) -> np.ndarray:
     ink = resize(ink, (max(1, round(scale * len(ink))), max(1, round(scale * ink.shape[1]))))
     moments = cv2.moments(ink)
     middle = SIDE // 2 * DETAIL + (DETAIL - 1) / 2  # MNIST centres on pixel (14, 14)
-    shift = middle - np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     # Lopsided ink stops at the edge rather than being cut off.
-    shift = shift.clip(0, SIDE * DETAIL - np.array(ink.shape[::-1]))
-    placed = cv2.warpAffine(ink, np.c_[np.eye(2), shift], (SIDE * DETAIL, SIDE * DETAIL))
+    down, right = (
+        min(max(middle - moments[axis] / moments["m00"], 0), SIDE * DETAIL - length)
+        for axis, length in zip(("m01", "m10"), ink.shape, strict=True)
+    )
+    move = np.array([[1, 0, right], [0, 1, down]], np.float64)
+    placed = cv2.warpAffine(ink, move, (SIDE * DETAIL, SIDE * DETAIL))
     return resize(placed, (SIDE, SIDE))
 
 
@@ -67,6 +70,8 @@ def margins(mask: np.ndarray) -> np.ndarray:
 
 
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    if image.shape[:2] == size:
+        return image
     shrinking = size[0] * size[1] < image.shape[0] * image.shape[1]
     method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
     return cv2.resize(image, size[::-1], interpolation=method)

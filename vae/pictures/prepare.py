@@ -57,5 +57,6 @@ def in_domain(ink: np.ndarray, domain: Domain) -> Tensor:
     rows, columns = (min(height, width),) * 2 if domain.kind == "custom" else (height, width)
     top, left = (height - rows) // 2, (width - columns) // 2
     x = np.zeros((1, channels, height, width), np.float32)
-    x[..., top : top + rows, left : left + columns] = resize(ink, (rows, columns)).clip(0, 1)
+    levels = np.rint(255 * resize(ink, (rows, columns)))  # whole, as a stored picture's are
+    x[..., top : top + rows, left : left + columns] = levels.clip(0, 255) / 255
     return torch.from_numpy(1 - x if domain.light_background else x)

@@ -1,18 +1,21 @@
 """Turns pen strokes into ink."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import accumulate, islice, pairwise
+from math import ceil
 
 import cv2
 import numpy as np
 
 from vae.errors import InputError
-from vae.pictures.framing import DETAIL, INNER, PEN, grow
+from vae.pictures.framing import DETAIL, INNER, PEN
 
 Strokes = Iterable[Iterable[Iterable[float]]]
 
 MAX_POINTS = 100_000  # half an hour of drawing at 60 points a second
 MAX_STROKES = 5000
+REACH = round(PEN * DETAIL) // 2
+NIB = (np.hypot(*np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1]) <= REACH + 0.5).astype(np.uint8)
 MALFORMED = "Strokes are a list of strokes, each a list of (x, y) pairs: [[(10, 12), (40, 11)]]."
 
 
@@ -45,10 +48,12 @@ def draw_strokes(strokes: Strokes) -> np.ndarray:
     if not np.isfinite(points).all():
         raise InputError("The drawing has a point that is not a finite number.")
     points -= points.min(1, keepdims=True)
-    extent = points.max()
-    points = (points.T / (extent or 1) * INNER * 16).round().astype(np.int32)  # 1/16 pixels
-    lines = np.split(points, np.cumsum([len(line) for line in lines[:-1]], dtype=int))
+    width, height = points.max(1).tolist()
+    extent = max(width, height) or 1
+    points = np.rint(points.T / extent * (INNER * 16) + REACH * 16).astype(np.int32, order="C")
+    ends = accumulate(map(len, lines), initial=0)
     # A hairline that is widened afterwards costs the same however many points it has.
-    hairline = np.zeros((INNER + 2, INNER + 2), np.uint8)
-    cv2.polylines(hairline, [np.vstack([line[:1], line]) for line in lines], False, 1, shift=4)
-    return grow(hairline, (PEN * DETAIL - 1) / 2)
+    hairline = np.zeros([ceil(side / extent * INNER) + len(NIB) for side in (height, width)], "u1")
+    lines = [points[a:b] if b - a > 1 else points[[a, a]] for a, b in pairwise(ends)]
+    cv2.polylines(hairline, lines, False, 1, shift=4)  # the points are in 1/16 pixels
+    return cv2.dilate(hairline, NIB).astype(np.float32)

@@ -84,7 +84,7 @@ def test_two_widgets_follow_the_hand_each_on_its_own(page, tmp_path, model):
         press(ours, "Draw")
         expect(ours.get_by_text("Looks like 7")).to_be_visible()
 
-        page.evaluate("void jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
         harness.drag(ours.get_by_label("Drawing canvas"), ONE)
         expect(ours.get_by_text("The kernel is not answering")).to_be_visible()
 

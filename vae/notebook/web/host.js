@@ -21,7 +21,11 @@ function connect(model, tell) {
       tell(AWAY);
       pump();
     }, PATIENCE);
-    model.send(message);
+    try {
+      model.send(message);
+    } catch {
+      // Jupyter throws once the kernel is gone. No reply comes, so the deadline says so.
+    }
   }
 
   function heard() {

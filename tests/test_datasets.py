@@ -1,17 +1,12 @@
 """Named data sets, and their download."""
 
-import functools
-import gzip
-import hashlib
-import http.server
 import shutil
-import threading
-import zlib
 
 import pytest
 import torch
 from torchvision.datasets import MNIST
 
+from tests.mirror import Mirror
 from vae.config import Domain
 from vae.data import mnist
 from vae.data.datasets import load_dataset, load_held_out
@@ -29,33 +24,23 @@ def test_a_named_set_suits_a_colour_model_and_its_classes(sample):
 
 
 @pytest.fixture
-def mirror(tmp_path, monkeypatch):
-    """A local stand-in for MNIST's mirrors, holding 20 pictures a split. Returns its folder."""
-    (folder := tmp_path / "mirror").mkdir()
-    contents = [bytes(16 + 20 * 784), bytes(8 + 20)] * 2
-    archives = {f"{n}.gz": gzip.compress(c) for n, c in zip(mnist.FILES, contents, strict=True)}
-    for name, archive in archives.items():
-        (folder / name).write_bytes(archive)
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/"
+def mirror(tmp_path, monkeypatch, sample):
+    with Mirror(tmp_path / "mirror", sample) as running:
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(MNIST, "mirrors", [f"{url}down/", url])
-        sums = [(name, hashlib.md5(archive).hexdigest()) for name, archive in archives.items()]
-        monkeypatch.setattr(MNIST, "resources", sums)
-        monkeypatch.setitem(mnist.SOURCES, "mnist", ("MNIST", list(map(zlib.crc32, contents))))
-        yield folder
-        server.shutdown()
+        monkeypatch.setattr(MNIST, "mirrors", running.urls)
+        monkeypatch.setattr(MNIST, "resources", running.md5s)
+        monkeypatch.setitem(mnist.SOURCES, "mnist", ("MNIST", running.crcs))
+        running.go_on.set()
+        yield running.folder
 
 
-def test_download_skips_a_dead_mirror_mends_a_cut_file_and_happens_once(mirror, tmp_path):
-    assert len(load_dataset("mnist", tmp_path).test) == 20
+def test_download_skips_a_dead_mirror_mends_a_cut_file_and_happens_once(mirror, tmp_path, sample):
+    assert torch.equal(load_dataset("mnist", tmp_path).test.images, sample.test.images)
     for name in (mnist.FILES[2], f"{mnist.FILES[2]}.gz"):
         (tmp_path / "MNIST" / "raw" / name).write_bytes(b"cut")
-    assert len(load_dataset("mnist", tmp_path).test) == 20
+    assert torch.equal(load_dataset("mnist", tmp_path).test.images, sample.test.images)
     shutil.rmtree(mirror)
-    assert len(load_dataset("mnist", tmp_path).test) == 20
+    assert torch.equal(load_dataset("mnist", tmp_path).test.images, sample.test.images)
 
 
 def test_failed_download_names_both_alternatives_and_starts_no_run(mirror, command, tmp_path):

@@ -10,8 +10,19 @@ from playwright.sync_api import expect
 import vae
 from benchmarks.harness import ROOT, choose, drag, serve, settle, visit
 from tests.browser.gestures import SEVEN, changes, click, download, draw
+from tests.mirror import Mirror
 
 LONG = {"timeout": 120_000}
+USE_MIRROR = """
+import sys
+
+if "train" in sys.orig_argv:
+    from torchvision.datasets import MNIST
+    from vae.data import mnist
+
+    MNIST.mirrors, MNIST.resources = {0.urls}, {0.md5s}
+    mnist.SOURCES["mnist"], mnist.PATIENCE = ("MNIST", {0.crcs}), 120
+"""
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +64,20 @@ def test_train_refresh_stop_resume_download_and_draw(server, open_page):
     click(page, "Draw with this model")
     expect(page.get_by_text("6 numbers")).to_be_visible()
     changes(page, "Reconstruction", lambda: draw(page, SEVEN))
+
+
+def test_mnist_is_downloaded_in_view_and_then_learned(open_page, sample, tmp_path):
+    with Mirror(tmp_path / "mirror", sample) as mirror:
+        (mirror.folder / "sitecustomize.py").write_text(USE_MIRROR.format(mirror))
+        env = {"PYTHONPATH": str(mirror.folder), "no_proxy": "127.0.0.1"}
+        with serve(tmp_path, env=env) as app:
+            page = open_page(f"{app.url}/train")
+            choose(page, "Data", "MNIST (downloads once)")
+            settle(page)
+            click(page, "Start training")
+            expect(page.get_by_text(re.compile(r"Loading the data… \d+%"))).to_be_visible(**LONG)
+            mirror.go_on.set()
+            expect(page.get_by_text("Finished. The model learned")).to_be_visible(**LONG)
 
 
 @pytest.mark.parametrize("path", ["no *such*; place", "~Pictures/cats"])

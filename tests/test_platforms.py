@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from argparse import Namespace
 from pathlib import Path
 
 import psutil
@@ -12,6 +13,7 @@ import torch
 import vae
 from vae import checkpoint, files
 from vae.commands import app
+from vae.config import HOME
 from vae.devices import choose_device
 
 
@@ -52,13 +54,17 @@ def test_a_chinese_name_does_not_crash_a_western_console(command, monkeypatch):
     assert console.buffer.getvalue().startswith(b"Saved \\u6570")
 
 
-def test_the_users_own_address_outranks_the_bundled_one(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Path, "home", lambda: tmp_path / "home")
-    assert app.own_address() == []
+@pytest.mark.parametrize("in_checkout", [False, True])
+def test_the_users_own_address_outranks_the_bundled_one(in_checkout, tmp_path, monkeypatch):
+    launches = []
+    monkeypatch.setattr(app.cli, "main", lambda words, prog_name: launches.append(words[2:]))
+    monkeypatch.chdir(HOME if in_checkout else tmp_path)
+    monkeypatch.setattr(Path, "home", lambda: tmp_path if in_checkout else tmp_path / "home")
+    app.run(Namespace(flags=[]))
     (tmp_path / ".streamlit").mkdir()
     (tmp_path / ".streamlit" / "config.toml").write_text('[server]\naddress = "::1"')
-    assert app.own_address() == ["--server.address=::1"]
+    app.run(Namespace(flags=[]))
+    assert launches == [[], ["--server.address=::1"]]
 
 
 def test_loading_a_model_loads_no_gpl_codec():

@@ -2,9 +2,12 @@
 
 import os
 import socket
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatch
 from ipaddress import ip_address
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
@@ -13,6 +16,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+
+from vae.config import HOME
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
@@ -69,6 +74,18 @@ class Guard:
                 )
                 return await refusal(scope, receive, send)
         await self.app(scope, receive, send)
+
+
+def own_address() -> str | None:
+    """From the user's own config.toml, which Streamlit ranks below the one beside the launcher."""
+    if "STREAMLIT_SERVER_ADDRESS" in os.environ:
+        return None
+    for folder in (Path.cwd(), Path.home()):
+        with suppress(OSError, KeyError, ValueError):
+            text = (folder / ".streamlit" / "config.toml").read_text("utf-8-sig")
+            if not folder.samefile(HOME):
+                return str(tomllib.loads(text)["server"]["address"])
+    return None
 
 
 def network_urls() -> list[str]:

@@ -11,11 +11,12 @@ from playwright.sync_api import sync_playwright
 from benchmarks import harness
 from benchmarks.report import show
 
-VISITORS, BYTES = 10, 29_900_000
+VISITORS, BYTES = 10, 29_999_000
 PICTURES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "png": ("RGBA", 12_000, {"compress_level": 1}),
-    "jpg": ("RGB", 12_000, {"progressive": True, "subsampling": 0}),
-    "webp": ("RGBA", 7000, {"method": 0}),
+    "jpg": ("RGB", 11_500, {"progressive": True, "subsampling": 0}),
+    "webp": ("RGBA", 7070, {"method": 0}),
+    "tif": ("RGBA", 9990, {"compression": "tiff_adobe_deflate", "strip_size": 2**30}),
 }
 
 
@@ -34,7 +35,7 @@ def run(data_dir: Path) -> None:
                 for page in pages:
                     page.locator("input[type=file]").set_input_files(file)
                 for page in pages:
-                    page.get_by_text("looks blank").wait_for(timeout=120_000)
+                    page.get_by_text("looks blank").wait_for(timeout=60_000)
                     page.close()
                 status = Path(f"/proc/{app.process.pid}/status").read_text()  # Linux only
                 peak = int(status.partition("VmHWM:")[2].split()[0]) / 1e6

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageOps
 import vae
 from benchmarks import paper
 from vae.data.datasets import load_dataset
+from vae.pictures import reading
 
 SEVEN = [[[10, 12], [46, 11], [22, 70]]]
 FIVE = [[[14, 14], [12, 36], [36, 36], [44, 52], [34, 68], [10, 68]], [[16, 12], [46, 10]]]
@@ -199,3 +200,21 @@ def test_refusals_name_their_cause(model, seven, content, message, tmp_path):
     (tmp_path / "picture.png").write_bytes(content(seven))
     with pytest.raises(ValueError, match=message):
         model.prepare(tmp_path / "picture.png")
+
+
+@pytest.mark.parametrize(
+    ("kind", "frugal", "hungry"),
+    [
+        ("JPEG", {}, {"progressive": True}),
+        ("TIFF", {"compression": "tiff_lzw"}, {"compression": "tiff_lzw", "strip_size": 2**30}),
+        ("TIFF", {"compression": "tiff_lzw"}, {"compression": "tiff_lzw", "tiffinfo": {274: 6}}),
+    ],
+)
+def test_a_file_that_needs_more_memory_to_decode_has_a_lower_limit(
+    kind, frugal, hungry, monkeypatch
+):
+    monkeypatch.setattr(reading, "MAX_DECODING", 5e6)
+    image = Image.new("RGB", (1000, 1000))
+    assert reading.open_picture(saved(image, kind, **frugal)).size == (640, 640)
+    with pytest.raises(ValueError, match=f"this kind of {kind}"):
+        reading.open_picture(saved(image, kind, **hungry))

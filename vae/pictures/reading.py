@@ -10,6 +10,9 @@ from typing import IO, Any
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from vae.errors import InputError
 from vae.pictures.shades import as_image, opaque_bytes, usual_white, values_of
@@ -18,7 +21,7 @@ Picture = str | PathLike[str] | IO[bytes] | Image.Image
 
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")  # and HEIC, on demand
 MAX_MEGAPIXELS = 150
-HUNGRY = ("WEBP", "AVIF", "HEIF")  # their decoders hold several copies, so get a third of that
+MAX_DECODING = 800e6  # bytes, which some kinds of file need at fewer pixels
 HUGE_MEGAPIXELS = 5  # larger pictures are opened one at a time
 WORKING_SIDE = 640  # enough for a small digit on a whole page
 TOO_LARGE = f"The picture is too large: the limit is {MAX_MEGAPIXELS} megapixels."
@@ -53,8 +56,8 @@ def open_picture(picture: Picture) -> Image.Image:
         if isinstance(picture, Image.Image):
             return normalise(require_size(picture))
         with identify(picture) as image:
-            megapixels = require_size(image).width * image.height / 1e6
-            with ONE_HUGE_PICTURE if megapixels > HUGE_MEGAPIXELS else nullcontext():
+            huge = decoding_bytes(require_size(image)) > 4e6 * HUGE_MEGAPIXELS
+            with ONE_HUGE_PICTURE if huge else nullcontext():
                 image.draft(None, (WORKING_SIDE, WORKING_SIDE))  # JPEG then skips most of its work
                 return normalise(image)
     except InputError:
@@ -106,14 +109,33 @@ def why_unidentified(file: Any) -> str:
 def require_size(image: Image.Image) -> Image.Image:
     if image.width * image.height > MAX_MEGAPIXELS * 1e6:
         raise InputError(TOO_LARGE)
-    limit = MAX_MEGAPIXELS // 3
-    if image.format in HUNGRY and image.width * image.height > limit * 1e6:
-        raise InputError(
-            f"The picture is too large: the limit for {image.format} is {limit} megapixels."
-        )
     if not image.width or not image.height:
         raise InputError("The picture is empty: it has no pixels.")
+    if (needed := decoding_bytes(image)) > MAX_DECODING:
+        limit = image.width * image.height / 1e6 * MAX_DECODING / needed
+        raise InputError(
+            f"The picture is too large: the limit for this kind of {image.format} is "
+            f"{limit:.0f} megapixels. Shrink it, or save it as PNG."
+        )
     return image
+
+
+def decoding_bytes(image: Image.Image) -> float:
+    """The most memory that the file's decoder holds at once, judged from its header."""
+    pixels, bands = image.width * image.height, len(image.getbands())
+    if image.format in ("WEBP", "AVIF", "HEIF"):
+        return 16 * pixels  # four copies
+    if isinstance(image, JpegImageFile) and image.info.get("progressive"):
+        return 2 * bands * pixels  # every coefficient of a JPEG
+    if isinstance(image, TiffImageFile):
+        # The picture, a second one if it must be turned, and a strip or tile as it is stored.
+        tag = image.tag_v2.get
+        strip = min(pixels, tag(Tag.RowsPerStrip, pixels) * tag(Tag.ImageWidth, 1))
+        piece = tag(Tag.TileWidth, 0) * tag(Tag.TileLength, 0) or strip
+        stored = piece * tag(Tag.SamplesPerPixel, 1) * max(tag(Tag.BitsPerSample, [1])) / 8
+        copies = 1 if tag(Tag.Orientation, 1) == 1 else 2
+        return copies * pixels * (1 if image.mode in ("1", "L", "P") else 4) + stored
+    return 4 * pixels
 
 
 def normalise(image: Image.Image) -> Image.Image:

@@ -59,6 +59,7 @@ def picture_tools(me: Visitor, subject: Subject) -> None:
                 me.set_drawing(drawing)
             except InputError as error:
                 me.notices.append(f"{file.name}: {error}")
+            file.truncate(0)  # Streamlit would copy all its bytes when it shows the widget
 
     def another() -> None:
         me.set_drawing(example(subject, random.randrange(len(subject.examples.labels))))

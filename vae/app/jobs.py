@@ -1,6 +1,7 @@
 """The one training job of this server: the command-line trainer in a process of its own."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -29,10 +30,15 @@ class Job:
         return self.process.poll() is None
 
     def last_line(self) -> str:
-        """What it said last: its error, or how far a download has come."""
+        """What it said last: its error, or a progress bar."""
         self.output.seek(max(0, self.output.seek(0, os.SEEK_END) - 4000))
         lines = self.output.read().decode(errors="replace").strip().splitlines()
         return lines[-1].strip().removeprefix("error: ") if lines else ""
+
+    def file_percent(self) -> int | None:
+        """How far the download of a file has come."""
+        bar = re.search(r"(\d+)%\|", self.last_line())
+        return min(int(bar[1]), 100) if bar else None
 
     @property
     def began(self) -> bool:

@@ -153,7 +153,8 @@ def progress(run: Run, job: jobs.Job | None) -> None:
                 state["fraction"], f"{state['fraction']:.0%}, about {minutes}:{seconds:02} left"
             )
         except OSError:
-            st.progress(0, f"Loading the data… {plain(job.last_line()[:80]) if job else ''}")
+            done = job.file_percent() if job else None
+            st.progress(done or 0, "Loading the data…" + ("" if done is None else f" {done}%"))
         if job and job.running:
             st.button("Stop", icon=":material/stop:", on_click=jobs.stop)
     if not (job and job.running):

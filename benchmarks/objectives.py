@@ -23,6 +23,7 @@ VARIANTS: list[dict[str, Any]] = [
     {"free_bits": 0.5},
     {"objective": "iwae", "draws": 5},
     {"objective": "iwae", "draws": 25},
+    {"objective": "dreg", "draws": 5},
     {"objective": "tc", "beta": 4},
     {"beta": 0.1},
     {"objective": "mmd", "beta": 0.1},

@@ -9,6 +9,7 @@ from vae.interface import Model
 from vae.models import objectives
 from vae.models.model import Pass
 from vae.models.objectives import OBJECTIVES, Tuning
+from vae.models.posterior import Posterior
 from vae.models.priors import LearnedPrior
 from vae.models.shortcuts import cross_entropy
 
@@ -79,6 +80,23 @@ def test_iwae_is_the_log_of_the_mean_weight(draws):
     log_w += (Normal(0, 1).log_prob(step.z) - posterior(step).log_prob(step.z)).sum(-1)
     expected = -log_w.view(draws, 7).double().exp().mean(0).log().mean()
     torch.testing.assert_close(objectives.iwae(model, step, Tuning())[0], expected.float())
+
+
+def test_dreg_has_the_bound_and_the_mean_gradient_of_iwae_with_less_noise():
+    model, x = small()
+    x, noise = x[:1].expand(20_000, -1, -1, -1), torch.randn(5, 20_000, 4)
+    output = model.encoder(x).detach().requires_grad_()
+    results = []
+    for objective in (objectives.iwae, objectives.dreg):
+        step = model(x, noise, Posterior.from_output(output, True))
+        loss = objective(model, step, Tuning())[0]
+        wanted = [output, next(model.decoder.parameters())]
+        results.append((loss, *torch.autograd.grad(loss, wanted)))
+    (loss, encoder, decoder), (same_loss, quieter, same_decoder) = results
+    torch.testing.assert_close((same_loss, same_decoder), (loss, decoder))
+    error = (encoder - quieter).std(0) / math.sqrt(len(x))
+    assert ((encoder - quieter).mean(0).abs() < 4 * error).all()
+    assert quieter.var(0).sum() < 0.7 * encoder.var(0).sum()
 
 
 def pass_with(mean, log_var):

@@ -225,10 +225,10 @@ def test_the_prior_of_pictures_fits_held_out_codes_better_than_the_normal(shapes
     assert "mixture" in model.record["test"]["prior"]
 
 
-@pytest.mark.parametrize("objective", ["iwae", "tc", "mmd"])
+@pytest.mark.parametrize("objective", ["iwae", "dreg", "tc", "mmd"])
 def test_each_objective_trains_and_logs_its_own_term(objective):
     vae.train("mnist-sample", objective=objective, latents=8, epochs=2, out="run")
-    term = {"iwae": "importance_bound", "tc": "total_correlation", "mmd": "mmd"}[objective]
+    term = {"tc": "total_correlation", "mmd": "mmd"}.get(objective, "importance_bound")
     assert {f"train_{term}", f"validation_{term}"} < set(Run(Path("run")).read_metrics()[-1])
 
 

@@ -65,7 +65,7 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
         help="weight of the KL (1), or with tc of that term (4); several make a sweep",
     )
     flag("--free-bits", type=float, metavar="NATS", help="KL that each latent gets for nothing")
-    flag("--draws", type=int, metavar="K", help="codes drawn for each picture (1; with iwae, 5)")
+    flag("--draws", type=int, metavar="K", help="codes drawn for each picture (1; iwae, dreg: 5)")
     flag("--mmd-weight", type=float, metavar="W", help="with mmd (default: 1000)")
     flag("--kl-warmup", type=float, metavar="EPOCHS", help="phase the KL in this slowly")
 

@@ -9,7 +9,7 @@ from vae.errors import InputError, require_range
 Shape = tuple[int, int, int]  # channels, height, width
 Binarization = Literal["none", "dynamic", "threshold"]
 LikelihoodName = Literal["bernoulli", "gaussian", "squared-error"]
-ObjectiveName = Literal["elbo", "iwae", "tc", "mmd"]
+ObjectiveName = Literal["elbo", "iwae", "dreg", "tc", "mmd"]
 Source = Literal["fitted", "prior", "normal"]  # where the latent codes of samples come from
 
 DEVICES = ("auto", "cpu", "cuda", "mps")

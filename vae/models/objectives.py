@@ -5,7 +5,7 @@ Logs, charts and reports list the mean of each term, whatever it is called.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -44,6 +44,21 @@ def iwae(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
     return bound.mean(), costs(model, step) | {"importance_bound": bound}
 
 
+def dreg(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
+    """iwae's bound, with the same gradient on average but less noise in it (Tucker et al., 2019).
+
+    The encoder learns only through z, and from each draw by the square of its weight.
+    """
+    assert step.log_var is not None
+    fixed = replace(step, mean=step.mean.detach(), log_var=step.log_var.detach())
+    log_w = log_weights(model, fixed)
+    if step.z.requires_grad:
+        share = log_w.detach().softmax(0).view(*step.z.shape[:-1], 1)
+        step.z.register_hook(lambda gradient: gradient * share)  # the bound gives one factor
+    bound = importance_bound(log_w)
+    return bound.mean(), costs(model, step) | {"importance_bound": bound}
+
+
 def tc(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
     """beta-TCVAE: beta weighs only the part of the KL that ties latents together (Chen et al.)."""
     correlation = total_correlation(step, tuning.pictures)
@@ -58,7 +73,7 @@ def mmd(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
     return loss, costs(model, step) | {"mmd": distance}
 
 
-OBJECTIVES: dict[str, Objective] = {"elbo": elbo, "iwae": iwae, "tc": tc, "mmd": mmd}
+OBJECTIVES: dict[str, Objective] = {"elbo": elbo, "iwae": iwae, "dreg": dreg, "tc": tc, "mmd": mmd}
 
 
 def costs(model: VAE, step: Pass) -> Terms:

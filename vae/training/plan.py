@@ -20,7 +20,11 @@ RECIPE_FLAGS = (
     "network",
 )
 # Without these, each would be the plain ELBO.
-OBJECTIVE_DEFAULTS: dict[str, dict[str, Any]] = {"iwae": {"draws": 5}, "tc": {"beta": 4.0}}
+OBJECTIVE_DEFAULTS: dict[str, dict[str, Any]] = {
+    "iwae": {"draws": 5},
+    "dreg": {"draws": 5},
+    "tc": {"beta": 4.0},
+}
 FINE_TUNING_RATE = 0.5  # of the preset's, so the first steps do not undo what was learned
 
 

@@ -69,8 +69,10 @@ class Recipe:
                 "An autoencoder has no KL term, so no --beta, --kl-warmup, --free-bits, "
                 "--objective or --importance-epochs."
             )
-        if self.importance_epochs and self.beta != 1:
-            raise InputError("--importance-epochs needs --beta 1.")
+        if (self.importance_epochs or self.objective == "dreg") and self.beta != 1:
+            raise InputError("--importance-epochs and --objective dreg need --beta 1.")
+        if self.objective == "dreg" and self.kl_warmup:
+            raise InputError("--objective dreg takes no --kl-warmup. Use iwae.")
         if self.free_bits and not plain:
             raise InputError("--free-bits is for --objective elbo.")
         if self.mmd_weight != Recipe.mmd_weight and self.objective != "mmd":
@@ -98,7 +100,7 @@ class Recipe:
             batch_size=max(1, self.batch_size // 2),
             learning_rate=max(1e-9, 0.15 * self.learning_rate),
             schedule="decay",
-            objective="iwae",
+            objective="dreg",
             draws=5,
             binarize=self.binarize,
             shift=self.shift,

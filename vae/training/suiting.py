@@ -90,7 +90,8 @@ def for_pictures(recipe: Recipe, images: Tensor) -> Recipe:
         shift=shift_for(x, count),
     )
     epochs = recipe.steps / steps_per_epoch(recipe, count) if recipe.steps else recipe.epochs
-    warms = recipe.architecture.variational and "objective" not in recipe.own_code()
+    whole = recipe.objective == "dreg" or "objective" in recipe.own_code()  # no part to phase in
+    warms = recipe.architecture.variational and not whole
     return choose(recipe, kl_warmup=round(epochs / 5, 3) * warms)
 
 

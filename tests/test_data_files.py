@@ -157,6 +157,13 @@ def test_tables(text, tmp_path):
     assert same(load_dataset(tmp_path / "digits.csv"), CLEAN)
 
 
+def test_a_row_of_totals_is_no_picture(tmp_path):
+    totals = ",".join(["Total", *map(str, ROWS.sum(0))])
+    (tmp_path / "digits.csv").write_text(f"{KAGGLE.strip()}\n{totals}\n")
+    data = load_dataset(tmp_path / "digits.csv")
+    assert same(data, CLEAN) and "adds up the others" in notes(data)
+
+
 def test_a_kaggle_download(tmp_path):
     (folder := tmp_path / "kaggle").mkdir()
     (folder / "train.csv").write_text(KAGGLE)

@@ -49,10 +49,20 @@ def read_table(file: File, notes: list[str]) -> tuple[np.ndarray, np.ndarray | N
         cell = table.loc[row, column]
         problem = "is empty" if pd.isna(cell) else f"is {short(cell, 20)!r}, not a plain number"
         raise InputError(f"In {short(file)}, line {skip + row + 1}, column {column + 1} {problem}.")
+    if ends_in_totals(numbers):
+        numbers, table = numbers[:-1], table.iloc[:-1]
+        notes.append(f"Ignored the last row of {short(file)}, which adds up the others.")
     if label is None:
         return np.ascontiguousarray(numbers), None
     labels = [cell.strip() if isinstance(cell, str) else cell for cell in table[label].tolist()]
     return np.ascontiguousarray(numbers), np.array(labels, object)
+
+
+def ends_in_totals(numbers: np.ndarray) -> bool:
+    """As a spreadsheet's table may."""
+    last, others = numbers[-1], numbers[:-1]
+    brightest = last.max() > others.max(initial=0)
+    return bool(brightest) and np.allclose(last, others.sum(0, np.float64), rtol=1e-3)
 
 
 def compact(chunk: Any) -> Any:

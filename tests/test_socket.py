@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+import vae
 from vae import checkpoint
 from vae.app import access, catalog, live_socket
 from vae.live import frames
@@ -116,3 +117,13 @@ def test_a_model_loads_once_and_again_when_its_file_changes(tmp_path, monkeypatc
     shutil.copy(checkpoint.bundled()["dense"], path)
     os.utime(path)
     assert catalog.get("runs/mine").model.latents == 64
+
+
+def test_a_class_name_that_is_no_valid_text_is_still_answered(tmp_path, monkeypatch):
+    model = vae.load("small-16")
+    model.domain.classes = tuple(f"{name}\udcff" for name in model.domain.classes)
+    model.save(tmp_path / "checkpoints" / "odd.safetensors")
+    monkeypatch.chdir(tmp_path)
+    message = json.dumps({"input": GOOD, "views": [{"view": "draw", "model": "checkpoints/odd"}]})
+    [reply] = live_socket.answer_messages([message], [True])
+    assert "\udcff" in json.loads(reply.encode())[0]["readings"][0][1]

@@ -1,6 +1,7 @@
 """Small data sets for the tests of vae.data."""
 
 import hashlib
+import struct
 
 import numpy as np
 import torch
@@ -32,6 +33,10 @@ def save_each(folder, pictures, suffix="png"):
     for path, pixels in zip(paths, pictures, strict=True):
         Image.fromarray(pixels).save(path)
     return paths
+
+
+def idx(array):
+    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
 
 
 def rows(images):

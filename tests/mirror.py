@@ -2,18 +2,13 @@
 
 import gzip
 import hashlib
-import struct
 import threading
 import zlib
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.data_tools import idx
 from vae.data.mnist import FILES
-
-
-def idx(values):
-    header = struct.pack(f">HBB{values.ndim}I", 0, 8, values.ndim, *values.shape)
-    return header + values.byte().numpy().tobytes()
 
 
 class Handler(SimpleHTTPRequestHandler):
@@ -33,7 +28,7 @@ class Mirror(ThreadingHTTPServer):
         parts = [part for s in (data.train, data.test) for part in (s.images[:, 0], s.labels)]
         folder.mkdir()
         self.crcs, self.md5s = [], []
-        for name, content in zip(FILES, map(idx, parts), strict=True):
+        for name, content in zip(FILES, (idx(part.byte().numpy()) for part in parts), strict=True):
             (folder / f"{name}.gz").write_bytes(archive := gzip.compress(content, 1))
             self.crcs.append(zlib.crc32(content))
             self.md5s.append((f"{name}.gz", hashlib.md5(archive).hexdigest()))

@@ -2,12 +2,11 @@
 
 import gzip
 import shutil
-import struct
 
 import numpy as np
 import pytest
 
-from tests.data_tools import PIXELS, everything, noise, notes, rows, same
+from tests.data_tools import PIXELS, everything, idx, noise, notes, rows, same
 from vae.data.datasets import load_dataset
 from vae.errors import InputError
 
@@ -194,10 +193,6 @@ def test_bad_files_name_their_cause(name, content, message, tmp_path):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=message):
         load_dataset(tmp_path / name)
-
-
-def idx(array):
-    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
 
 
 def test_idx_files(tmp_path):

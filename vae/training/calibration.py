@@ -28,7 +28,6 @@ def calibrate(model: Model, data: Dataset, seed: int) -> None:
     fit_statistics(model, data, seed)
 
 
-@torch.no_grad()
 def fit_statistics(model: Model, data: Dataset, seed: int) -> None:
     """The summary, the mixture and what is usual. No weight changes."""
     train, validation = data.train[:ENOUGH], data.validation.images[:HELD_OUT]

@@ -105,7 +105,9 @@ GOOD |= {"noise": [0, 0], "step": 1, "rubbed": [0, 0], "text": "1", "frame": -1,
 def test_any_value_gets_valid_json_back_and_spoils_no_neighbour(view, key, value):
     odd = json.dumps({"input": GOOD, "views": [{"view": view, "model": "planar", key: value}]})
     first, second = live_socket.answer_messages([odd, decode([1, 2])], [True, False])
-    assert json.loads(first, parse_constant=pytest.fail) and "could not answer" not in first
+    assert json.loads(first) and "could not answer" not in first
+    # The socket would write NaN as null.
+    json.dumps(frames.answer(live_socket.read_message(odd), catalog.get), allow_nan=False)
     assert json.loads(second)[0]["z"] == [1, 2]
 
 
@@ -126,4 +128,18 @@ def test_a_class_name_that_is_no_valid_text_is_still_answered(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     message = json.dumps({"input": GOOD, "views": [{"view": "draw", "model": "checkpoints/odd"}]})
     [reply] = live_socket.answer_messages([message], [True])
-    assert "\udcff" in json.loads(reply.encode())[0]["readings"][0][1]
+    assert r"\udcff" in json.loads(reply.encode())[0]["readings"][0][1]
+
+
+def test_a_full_class_gets_each_pen_its_own_frame(server):
+    def drawing(number):
+        state = {"strokes": [[0, 0, 500, 9 * number, 300, 900]]}
+        return json.dumps({"input": state, "views": [{"view": "draw", "model": "planar"}]})
+
+    def pen(number):
+        with connect(server.socket_url) as socket:
+            return [ask(socket, drawing(number))["seen"] for _ in range(3)]
+
+    alone = [live_socket.answer_messages([drawing(number)], [True])[0] for number in range(100)]
+    with ThreadPoolExecutor(100) as pool:
+        assert list(pool.map(pen, range(100))) == [3 * [json.loads(a)[0]["seen"]] for a in alone]

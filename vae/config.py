@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from vae.errors import InputError, require_range
+from vae.files import printable
 
 Shape = tuple[int, int, int]  # channels, height, width
 Binarization = Literal["none", "dynamic", "threshold"]
@@ -96,7 +97,7 @@ class Domain:
 
     def __post_init__(self) -> None:
         channels, height, width = self.shape
-        self.shape, self.classes = (channels, height, width), tuple(self.classes)
+        self.shape, self.classes = (channels, height, width), tuple(map(printable, self.classes))
         require_range("The number of classes", len(self.classes), 0, MAX_CLASSES)
         require_range("The number of channels", channels, 1, 3)
         require_range("A picture's height", height, 1, MAX_SIDE)

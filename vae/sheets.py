@@ -57,13 +57,17 @@ def captioned(x: Tensor, captions: list[str], across: int = 4, width: int = 280)
     return sheet
 
 
-def difference(x: Tensor, copy: Tensor, light_background: bool) -> Tensor:
-    """Orange where the copy lost ink and blue where it added some, at twice the contrast."""
+def ink_lost(x: Tensor, copy: Tensor, light_background: bool) -> Tensor:
+    """By the copy, at twice the contrast: (N, 1, H, W) in [-1, 1]."""
     change = (x - copy) * (-1 if light_background else 1)
     if x.shape[1] > 1:  # take the colour that is most off
         change = change.gather(1, change.abs().max(1, True).indices)
-    change = (2 * change).clamp(-1, 1)
-    return change.relu() * LOST + (-change).relu() * ADDED
+    return (2 * change).clamp(-1, 1)
+
+
+def tinted(lost: Tensor) -> Tensor:
+    """Orange where ink was lost, and blue where some was added."""
+    return lost.relu() * LOST + (-lost).relu() * ADDED
 
 
 def png(image: Image.Image) -> bytes:

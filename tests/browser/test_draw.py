@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -17,6 +18,7 @@ from tests.browser.gestures import (
     pixels,
     touch,
 )
+from vae import sheets
 
 SEEN = "What the model sees"
 
@@ -39,6 +41,20 @@ def test_every_pointer_and_pixel_ratio_gives_the_librarys_input(
     expected = 255 * model.prepare_strokes([SEVEN]).flatten().numpy()
     eventually(page, lambda: np.abs(pixels(page, SEEN) - expected).mean() < 2)
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollTop") == 0
+
+
+def test_the_difference_has_the_colours_of_the_command_lines_sheets(server, open_page, model):
+    page = open_page(server.url)
+    draw(page, ONE)
+    draw(page, SEVEN)
+
+    def off_by():
+        x = torch.tensor(pixels(page, SEEN)).view(1, 1, 28, 28) / 255
+        red = 255 * sheets.tinted(sheets.ink_lost(x, model.reconstruct(x), False))[0, 0].flatten()
+        assert red.max() > 50
+        return np.abs(pixels(page, "Difference") - red.numpy()).max()
+
+    eventually(page, lambda: off_by() < 2)
 
 
 def test_undo_and_clear(server, open_page):

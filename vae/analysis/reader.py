@@ -22,11 +22,11 @@ NO_DIGIT = 10  # the class after 0 to 9
 
 def network() -> Stack:
     return Stack(
-        *(nn.Conv2d(1, 24, 5, 2, 2), nn.ReLU()),  # 14x14
-        *(nn.Conv2d(24, 40, 3, 2, 1), nn.ReLU()),  # 7x7
-        *(nn.Conv2d(40, 56, 3, 2, 1), nn.ReLU()),  # 4x4
+        *(nn.Conv2d(1, 24, 5, 2, 2), nn.ReLU(inplace=True)),  # 14x14
+        *(nn.Conv2d(24, 40, 3, 2, 1), nn.ReLU(inplace=True)),  # 7x7
+        *(nn.Conv2d(40, 56, 3, 2, 1), nn.ReLU(inplace=True)),  # 4x4
         FromGrid(),
-        *(nn.Linear(56 * 16, 96), nn.ReLU()),
+        *(nn.Linear(56 * 16, 96), nn.ReLU(inplace=True)),
         nn.Linear(96, NO_DIGIT + 1),
     )
 

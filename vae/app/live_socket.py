@@ -5,7 +5,7 @@ with a frame or an {"error": ...} for each view. The socket remembers nothing be
 """
 
 import asyncio
-import json
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,6 +13,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+import orjson
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from vae.app import access
@@ -22,8 +23,8 @@ from vae.errors import InputError
 MAX_MESSAGE = 400_000  # characters; the canvas stops at about 200,000
 MAX_VIEWS = 4
 # Few sizes, since torch compiles kernels for each new one.
-BATCHES = (*range(1, CROWD), *range(CROWD, 65, CROWD))
-REGROUP = 1e-4  # seconds for each reply, so that its sender can join the next batch
+BATCHES = (*range(1, CROWD), *range(CROWD, 49, CROWD))
+PATIENCE = 2.5e-4  # seconds for each reply, so that its sender can join the next batch
 WORKERS = 2  # one runs the networks while the other holds Python's interpreter lock
 
 Queue = asyncio.Queue[tuple[str, bool, asyncio.Future[str]]]
@@ -55,8 +56,15 @@ async def work(queue: Queue) -> None:
             for reply, answer in zip(replies, answers, strict=True):
                 if not reply.cancelled():
                     reply.set_result(answer)
-            if len(batch) >= CROWD and queue.qsize() < BATCHES[-1]:
-                await asyncio.sleep(REGROUP * len(batch))
+            if len(batch) >= CROWD:
+                await regroup(queue, len(batch))
+
+
+async def regroup(queue: Queue, count: int) -> None:
+    """Waits for as many messages as were just answered, since a small batch costs more for each."""
+    deadline = time.monotonic() + PATIENCE * count
+    while queue.qsize() < count and time.monotonic() < deadline:
+        await asyncio.sleep(1e-3)
 
 
 def answer_messages(texts: Sequence[str], trust: Sequence[bool]) -> list[str]:
@@ -73,14 +81,14 @@ def answer_messages(texts: Sequence[str], trust: Sequence[bool]) -> list[str]:
     find = cache(lambda asked: catalog.get(*asked))  # once for the batch
     together = [request for requests in messages for request in requests]
     replies = iter(frames.answer(together, find))
-    return [json.dumps(list(islice(replies, len(requests)))) for requests in messages]
+    return [orjson.dumps([*islice(replies, len(requests))]).decode() for requests in messages]
 
 
 def read_message(text: str) -> list[dict[str, Any] | InputError]:
     if len(text) > MAX_MESSAGE:
         return [InputError(f"The message is too large: the limit is {MAX_MESSAGE:,} characters.")]
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        message = json.loads(text)
+    with suppress(ValueError, TypeError, KeyError):
+        message = orjson.loads(text)
         if 1 <= len(message["views"]) <= MAX_VIEWS:
             return [{**message["input"], **view} for view in message["views"]]
     return [InputError(f"A message is JSON with an input and 1 to {MAX_VIEWS} views.")]

@@ -102,7 +102,7 @@ def write_worst_first(model: Model, results: list[Result], out: Path) -> None:
     for start in range(0, len(ranked), PER_SHEET):
         part, name = ranked[start : start + PER_SHEET], f"worst-{1 + start // PER_SHEET:03}.png"
         x, copies = to_pixels(torch.stack([result.pair for _, result in part])).unbind(1)
-        changes = sheets.difference(x, copies, model.domain.light_background)
+        changes = sheets.tinted(sheets.ink_lost(x, copies, model.domain.light_background))
         cells = torch.cat([x.expand_as(changes), copies.expand_as(changes), changes], 3)
         captions = [f"{rank}.  {r.percentile}%  {r.path.name[-24:]}" for rank, r in part]
         write_atomically(out / name, sheets.png(sheets.captioned(cells, captions)))

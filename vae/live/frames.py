@@ -21,7 +21,7 @@ from vae.live import lesson_frames, playground
 from vae.live.inputs import DRAWS, fixed_noise, read_drawing
 from vae.live.readings import readings
 from vae.live.subject import Subject
-from vae.live.wire import Json, numbers, pack, rounded, unpack
+from vae.live.wire import Json, numbers, pack, pack_signed, rounded, unpack
 from vae.models.geometry import path_between
 
 
@@ -83,10 +83,12 @@ def render_passes(subject: Subject, items: list[tuple[Tensor, int]]) -> list[Jso
         {
             "seen": pack(x),
             "image": pack(step.image),
-            "difference": pack(sheets.difference(x, step.image, model.domain.light_background)),
-            "mean": rounded(q.mean),
-            "std": rounded(q.std),
-            "z": rounded(step.z),
+            "difference": pack_signed(
+                sheets.ink_lost(x, step.image, model.domain.light_background)
+            ),
+            "mean": rounded(q.mean, 3),
+            "std": rounded(q.std, 3),
+            **({"z": rounded(step.z, 3)} if any(draws) else {}),  # otherwise it is the mean
             "readings": [readings(subject, *row) for row in figures],
         }
     )

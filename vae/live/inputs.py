@@ -8,6 +8,7 @@ from torch import Tensor
 from vae.errors import InputError
 from vae.live.subject import Subject
 from vae.live.wire import Json, strokes, unpack
+from vae.pictures.prepare import from_strokes
 
 DRAWS = 64  # behind the ELBO of a drawing
 
@@ -26,4 +27,4 @@ def read_drawing(subject: Subject, request: Json) -> Tensor:
         raise InputError(f"{request['problem']:.300}")
     if request.get("given") and "image" in request:
         return unpack(request["image"], subject.model.domain.shape)
-    return subject.model.prepare_strokes(strokes(request["strokes"]))[0]
+    return from_strokes(strokes(request["strokes"]), subject.model.domain)[0]

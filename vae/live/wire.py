@@ -29,6 +29,15 @@ def pack(x: Tensor) -> list[Json]:
     ]
 
 
+def pack_signed(values: Tensor) -> list[Json]:
+    """Values in [-1, 1] as places in `palette`: a third of the bytes of their colours."""
+    return pack((values + 1) * (127 / 255))
+
+
+def palette() -> Json:
+    return pack(sheets.tinted(torch.linspace(-1, 1, 255))[None])[0]
+
+
 def unpack(image: Json, shape: Shape) -> Tensor:
     pixels = np.frombuffer(base64.b64decode(image["bytes"]), np.uint8).reshape(shape)
     return torch.from_numpy(pixels / np.float32(255))

@@ -10,6 +10,7 @@ from vae.live.inputs import DRAWS, fixed_noise
 from vae.live.panels import Pad, Panel, drawing_view, pad
 from vae.live.subject import Subject
 from vae.live.visitor import Visitor
+from vae.live.wire import Json, palette
 from vae.models.model import Pass
 from vae.models.priors import NormalPrior
 
@@ -17,6 +18,7 @@ from vae.models.priors import NormalPrior
 class Scene(TypedDict):
     pad: Pad
     size: str
+    palette: Json  # of the difference
     latents: int
     reach: float  # of the code's chart
     draws: int  # 0 for an autoencoder, which has nothing to draw from
@@ -29,6 +31,7 @@ def panel(me: Visitor, subject: Subject) -> Panel:
     scene = Scene(
         pad=canvas,
         size="{2}×{1}".format(*model.domain.shape),
+        palette=palette(),
         latents=model.latents,
         reach=float(model.summary.bounds.abs().max().clamp(min=3).ceil()),
         draws=DRAWS * model.variational,

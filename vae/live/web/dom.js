@@ -49,21 +49,24 @@ export function saver(source, name, finish) {
   return Object.assign(save, { className: "save", title: "Save as PNG" });
 }
 
-// A canvas that shows an image packed by ../wire.py, or nothing.
+// A canvas that shows an image packed by ../wire.py, or nothing. With a palette, its bytes are places in that.
 export function screen(name, fileName, title = name) {
   const canvas = element("canvas", { className: "pixels", role: "img", ariaLabel: name });
   const context = canvas.getContext("2d");
   const [heading, save] = [span(title), saver(canvas, fileName)];
-  function paint(image) {
+  function paint(image, palette) {
     if (save.disabled !== !image) save.disabled = !image;
     if (!image) return context.clearRect(0, 0, canvas.width, canvas.height);
     const [channels, height, width] = image.shape;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    const bytes = atob(image.bytes);
+    const [bytes, colours] = [atob(image.bytes), palette && atob(palette.bytes)];
     const pixels = new ImageData(width, height);
     const area = width * height;
     for (let i = 0; i < area; i++) {
-      for (let c = 0; c < 3; c++) pixels.data[4 * i + c] = bytes.charCodeAt((c % channels) * area + i);
+      for (let c = 0; c < 3; c++) {
+        const byte = bytes.charCodeAt((c % channels) * area + i);
+        pixels.data[4 * i + c] = colours ? colours.charCodeAt(c * palette.shape[2] + byte) : byte;
+      }
       pixels.data[4 * i + 3] = 255;
     }
     context.putImageData(pixels, 0, 0);

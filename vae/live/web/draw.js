@@ -67,7 +67,7 @@ export default function (root, live) {
       const [middle, wide, std] = [left + (i + 0.5) * step, Math.min(0.8 * step, 4 * em), code.std[i]];
       const [top, dot] = [y(mean + 2 * std), Math.max(2, Math.min(0.45 * wide, 0.5 * em))];
       bar(middle - wide / 2, top - Math.sign(std), wide, y(mean - 2 * std) - top + 2 * Math.sign(std), BLUE);
-      bar(middle - dot / 2, y(code.z[i]) - Math.max(dot, 4) / 2, dot, Math.max(dot, 4), INK);
+      bar(middle - dot / 2, y(code.z?.[i] ?? mean) - Math.max(dot, 4) / 2, dot, Math.max(dot, 4), INK);
       if (step < 7 * em) return;
       const words = mean.toFixed(2) + (std ? `, σ ${std.toFixed(2)}` : "");
       text(words, middle, y(mean) + (mean > 0 ? 1.3 : -1.3) * em, { colour: INK });
@@ -85,7 +85,7 @@ export default function (root, live) {
     paint([frame], input) {
       output.paint(frame.image);
       seen.paint(frame.seen);
-      difference.paint(frame.difference);
+      difference.paint(frame.difference, scene.palette);
       code = frame;
       paintCode();
       const empty = !input.given && !input.strokes.length;

@@ -12,9 +12,12 @@ import torch
 
 import vae
 from vae import checkpoint, files
+from vae.app import access, server
 from vae.commands import app
 from vae.config import HOME
 from vae.devices import choose_device
+from vae.errors import InputError
+from vae.pictures import reading
 
 
 def test_a_mac_trains_on_its_cpu_unless_asked(monkeypatch):
@@ -65,6 +68,22 @@ def test_the_users_own_address_outranks_the_bundled_one(in_checkout, tmp_path, m
     (tmp_path / ".streamlit" / "config.toml").write_text('[server]\naddress = "::1"')
     app.run(Namespace(flags=[]))
     assert launches == [[], ["--server.address=::1"]]
+
+
+def test_streamlit_run_says_that_it_passed_over_the_users_address(tmp_path, monkeypatch, capsys):
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "config.toml").write_text('[server]\naddress = "192.0.2.7"')
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(access, "network_urls", list)
+    monkeypatch.setattr(server.st, "get_option", {"server.address": "127.0.0.1"}.get)  # as bundled
+    server.say_where()
+    assert "Not on 192.0.2.7" in capsys.readouterr().out
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_picture(seven, monkeypatch):
+    monkeypatch.setattr(reading, "normalise", lambda image: bytearray(2**62))
+    with pytest.raises(InputError, match="more memory than is free"):
+        reading.open_picture(seven)
 
 
 def test_loading_a_model_loads_no_gpl_codec():

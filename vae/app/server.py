@@ -51,13 +51,17 @@ def warm_up() -> None:
         warm.set()
 
 
-async def answer_gestures() -> None:
-    await asyncio.to_thread(warm_up)
+def say_where() -> None:
     for url in access.network_urls():
         print(f"  For the class: {url}")
     # `streamlit run` has opened its port before any code of ours runs.
     if (wanted := access.own_address()) and wanted != st.get_option("server.address"):
         print(f"  Not on {wanted}, the address in your config.toml. For that, run plain `vae app`.")
+
+
+async def answer_gestures() -> None:
+    await asyncio.to_thread(warm_up)
+    say_where()
     queues = [live_socket.waiting] * live_socket.WORKERS + [live_socket.training]
     await asyncio.gather(*map(live_socket.work, queues))
 

@@ -68,6 +68,8 @@ def open_picture(picture: Picture) -> Image.Image:
         raise InputError(why_unidentified(picture)) from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot open {error.filename}: {error.strerror}.") from None
+    except MemoryError:
+        raise InputError("The picture needs more memory than is free. Shrink it.") from None
     except Exception as error:  # each of Pillow's decoders fails in its own way
         reason = f"{str(error).strip():.100}"
         raise InputError(f"The picture is cut short or damaged ({reason}).") from error

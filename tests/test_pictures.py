@@ -202,6 +202,13 @@ def test_refusals_name_their_cause(model, seven, content, message, tmp_path):
         model.prepare(tmp_path / "picture.png")
 
 
+@pytest.mark.parametrize(("size", "opened"), [((5000, 3), (640, 1)), ((1, 5000), (1, 640))])
+def test_a_thin_strip_keeps_its_pixels(size, opened):
+    image = reading.open_picture(saved(Image.new("RGB", size, "red"), "PNG"))
+    assert image.size == opened
+    assert image.getcolors() == [(640, (255, 0, 0))]
+
+
 @pytest.mark.parametrize(
     ("kind", "frugal", "hungry"),
     [

@@ -144,7 +144,9 @@ def normalise(image: Image.Image) -> Image.Image:
     if image.width * image.height > 5 * HUGE_MEGAPIXELS * 1e6:
         image = reduced_in_bands(image)
     image = in_plain_mode(image)
-    image.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.BOX, reducing_gap=None)
+    if (scale := WORKING_SIDE / max(image.size)) < 1:  # `thumbnail` rounds a thin side to nothing
+        width, height = (max(1, round(side * scale)) for side in image.size)
+        image = image.resize((width, height), Image.Resampling.BOX)
     ImageOps.exif_transpose(image, in_place=True)
     return image
 

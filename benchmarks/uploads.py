@@ -14,9 +14,10 @@ from benchmarks.report import show
 VISITORS, BYTES = 10, 29_999_000
 PICTURES: dict[str, tuple[str, int, dict[str, Any]]] = {
     "png": ("RGBA", 12_000, {"compress_level": 1}),
-    "jpg": ("RGB", 11_500, {"progressive": True, "subsampling": 0}),
-    "webp": ("RGBA", 7070, {"method": 0}),
-    "tif": ("RGBA", 9990, {"compression": "tiff_adobe_deflate", "strip_size": 2**30}),
+    "jpg": ("RGB", 10_800, {"progressive": True, "subsampling": 0}),
+    "webp": ("RGBA", 6610, {"method": 0}),
+    "avif": ("RGBA", 5800, {"subsampling": "4:4:4", "speed": 10}),
+    "tif": ("RGBA", 9340, {"compression": "tiff_adobe_deflate", "strip_size": 2**30}),
 }
 
 

@@ -213,6 +213,7 @@ def test_a_thin_strip_keeps_its_pixels(size, opened):
     ("kind", "frugal", "hungry"),
     [
         ("JPEG", {}, {"progressive": True}),
+        ("HEIF", {}, {"chroma": 444}),
         ("TIFF", {"compression": "tiff_lzw"}, {"compression": "tiff_lzw", "strip_size": 2**30}),
         ("TIFF", {"compression": "tiff_lzw"}, {"compression": "tiff_lzw", "tiffinfo": {274: 6}}),
     ],
@@ -220,7 +221,7 @@ def test_a_thin_strip_keeps_its_pixels(size, opened):
 def test_a_file_that_needs_more_memory_to_decode_has_a_lower_limit(
     kind, frugal, hungry, monkeypatch
 ):
-    monkeypatch.setattr(reading, "MAX_DECODING", 5e6)
+    monkeypatch.setattr(reading, "MAX_DECODING", 13e6 if kind == "HEIF" else 5e6)
     image = Image.new("RGB", (1000, 1000))
     assert reading.open_picture(saved(image, kind, **frugal)).size == (640, 640)
     with pytest.raises(ValueError, match=f"this kind of {kind}"):

@@ -21,7 +21,7 @@ Picture = str | PathLike[str] | IO[bytes] | Image.Image
 
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM")  # and HEIC, on demand
 MAX_MEGAPIXELS = 150
-MAX_DECODING = 800e6  # bytes, which some kinds of file need at fewer pixels
+MAX_DECODING = 700e6  # bytes, which some kinds of file need at fewer pixels
 HUGE_MEGAPIXELS = 5  # larger pictures are opened one at a time
 WORKING_SIDE = 640  # enough for a small digit on a whole page
 TOO_LARGE = f"The picture is too large: the limit is {MAX_MEGAPIXELS} megapixels."
@@ -125,8 +125,10 @@ def require_size(image: Image.Image) -> Image.Image:
 def decoding_bytes(image: Image.Image) -> float:
     """The most memory that the file's decoder holds at once, judged from its header."""
     pixels, bands = image.width * image.height, len(image.getbands())
-    if image.format in ("WEBP", "AVIF", "HEIF"):
+    if image.format == "WEBP":
         return 16 * pixels  # four copies
+    if image.format in ("AVIF", "HEIF"):  # as measured; a phone keeps a quarter of the colour
+        return (4 if image.info.get("chroma") == 420 else 5.2) * max(3, bands) * pixels
     if isinstance(image, JpegImageFile) and image.info.get("progressive"):
         return 2 * bands * pixels  # every coefficient of a JPEG
     if isinstance(image, TiffImageFile):

@@ -15,7 +15,6 @@ from PIL import Image, ImageFilter
 import vae
 from benchmarks.harness import ROOT
 from vae.analysis.anomaly import anomaly_scores
-from vae.devices import seeded
 from vae.training import augment
 from vae.training.presets import PRESETS
 from vae.training.recorder import Film
@@ -96,18 +95,6 @@ def test_warps_move_pixels_as_far_as_asked_both_ways(shape):
         images = (5 * ramp).byte().expand(500, *shape)
         moves = (augment.warped(images, 1.0).float() - images)[..., 4:-4, 4:-4] / 5
         assert abs(moves.mean()) < 0.05 and 0.4 < moves.std() < 0.6
-
-
-def test_a_warp_that_keeps_shades_bends_alike_and_changes_no_histogram(sample):
-    images = sample.train.images[:300]
-    colour = images.view(100, 3, 28, 28)
-    for pictures in (images, colour):
-        with seeded(0):
-            soft = augment.warped(pictures, 1.0)
-        with seeded(0):
-            kept = augment.warped(pictures, 1.0, keep_shades=True)
-        assert kept.flatten(2).sort().values.equal(pictures.flatten(2).sort().values)
-        assert (kept.float() - soft).abs().mean() < (kept.float() - pictures).abs().mean() / 3
 
 
 def test_data_in_memory_trains_saves_and_resumes(sample, command):

@@ -47,7 +47,6 @@ def add_train_flags(parser: argparse.ArgumentParser) -> None:
     flag("--binarize", choices=get_args(Binarization), help="how grey pixels become 0 or 1")
     flag("--shift", type=int, metavar="PIXELS", help="move training pictures by up to this much")
     flag("--warp", type=float, metavar="PIXELS", help="bend training pictures by about this much")
-    flag("--keep-shades", action="store_const", const=True, help="bend them without softening")
     flag("--corrupt", type=float, metavar="NOISE", help="learn to repair gaps, and this much noise")
 
     flag = parser.add_argument_group("model and loss").add_argument

@@ -23,7 +23,7 @@ def shifted(images: Tensor, most: int) -> Tensor:
     return images[each, :, moved(height)[:, :, None], moved(width)[:, None]].movedim(-1, 1)
 
 
-def warped(images: Tensor, most: float, keep_shades: bool = False) -> Tensor:
+def warped(images: Tensor, most: float) -> Tensor:
     """Each picture bent smoothly, by random moves with a deviation of up to `most` pixels."""
     if not most:
         return images
@@ -34,11 +34,4 @@ def warped(images: Tensor, most: float, keep_shades: bool = False) -> Tensor:
     places = still + moves.movedim(1, -1) * torch.tensor([2 / width, 2 / height])
     x = to_pixels(images)
     # Bicubic, since bilinear would blur the edges, and grey pixels cost more nats than sharp ones.
-    bent = F.grid_sample(x, places.to(x), "bicubic", "border", align_corners=False)
-    return in_shades_of(images, bent) if keep_shades else to_bytes(bent)
-
-
-def in_shades_of(images: Tensor, bent: Tensor) -> Tensor:
-    """Undoes what blur is left: the nth brightest pixel gets the original's nth brightest value."""
-    shades, ranking = images.flatten(2).sort().values, bent.flatten(2).argsort(stable=True)
-    return torch.empty_like(shades).scatter_(2, ranking, shades).view_as(images)
+    return to_bytes(F.grid_sample(x, places.to(x), "bicubic", "border", align_corners=False))

@@ -102,6 +102,5 @@ def chunks(stretch: Stretch, data: Split) -> Iterator[tuple[Tensor, Tensor]]:
     order = torch.cat([torch.randperm(count, device=images.device) for _ in passes])
     batch = min(recipe.batch_size, count)
     for chosen in order[: stretch.pictures].split(batch * max(1, CHUNK // batch)):
-        moved = shifted(images.index_select(0, chosen), recipe.shift)
-        varied = warped(moved, recipe.warp, recipe.keep_shades)
+        varied = warped(shifted(images.index_select(0, chosen), recipe.shift), recipe.warp)
         yield to_pixels(varied, recipe.binarize), data.labels[chosen]

@@ -17,7 +17,7 @@ RECIPE_FLAGS = (
     *("epochs", "steps", "importance_epochs", "batch_size", "learning_rate", "latents"),
     *("likelihood", "objective", "beta", "free_bits", "mmd_weight", "draws", "kl_warmup"),
     *("binarize", "size", "shift", "warp", "seed", "conditional", "corrupt", "autoencoder"),
-    *("network", "keep_shades"),
+    "network",
 )
 # Without these, each would be the plain ELBO.
 OBJECTIVE_DEFAULTS: dict[str, dict[str, Any]] = {

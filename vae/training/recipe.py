@@ -32,7 +32,6 @@ class Recipe:
     size: tuple[int, int] | None = None  # height, width; None keeps the data's own
     shift: int = 0  # training pictures move by up to this many pixels
     warp: float = 0.0  # and bend by about as many as this, except in importance epochs
-    keep_shades: bool = False  # a bent picture has the very pixel values that it had
     corrupt: float | None = None  # the encoder sees gaps, and noise of up to this deviation
     start_at_mean: bool = False  # the untrained decoder already paints the average picture
     centre_input: bool = False  # the encoder sees a picture less the average one

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from vae.pictures.reading import scaled_sides
+
 SIDE, BOX = 28, 20
 PEN = 2.2  # in MNIST's pixels; with its soft edge, this measures as MNIST's typical stroke
 WIDEST_PEN = 3.8
@@ -79,5 +81,4 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def shrink(image: np.ndarray, longer_side: int) -> np.ndarray:
     """Resizes without changing the proportions."""
-    scale = longer_side / max(image.shape[:2])
-    return resize(image, (max(1, round(scale * len(image))), max(1, round(scale * image.shape[1]))))
+    return resize(image, scaled_sides(image.shape[:2], longer_side))

@@ -146,11 +146,16 @@ def normalise(image: Image.Image) -> Image.Image:
     if image.width * image.height > 5 * HUGE_MEGAPIXELS * 1e6:
         image = reduced_in_bands(image)
     image = in_plain_mode(image)
-    if (scale := WORKING_SIDE / max(image.size)) < 1:  # `thumbnail` rounds a thin side to nothing
-        width, height = (max(1, round(side * scale)) for side in image.size)
-        image = image.resize((width, height), Image.Resampling.BOX)
+    if max(image.size) > WORKING_SIDE:  # `thumbnail` rounds a thin side to nothing
+        image = image.resize(scaled_sides(image.size, WORKING_SIDE), Image.Resampling.BOX)
     ImageOps.exif_transpose(image, in_place=True)
     return image
+
+
+def scaled_sides(sides: tuple[int, ...], longer_side: int) -> tuple[int, int]:
+    """Two sides in the same proportion, each of at least a pixel."""
+    scale = longer_side / max(sides)
+    return max(1, round(scale * sides[0])), max(1, round(scale * sides[1]))
 
 
 def in_plain_mode(image: Image.Image) -> Image.Image:

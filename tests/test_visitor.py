@@ -1,6 +1,9 @@
 """One owner of the work: its history, its saved copy and its links."""
 
+import base64
 import json
+import tracemalloc
+import zlib
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -12,7 +15,7 @@ from PIL import Image
 
 import vae
 from vae.app import catalog
-from vae.live import saving
+from vae.live import saving, work
 from vae.live.panels import draw, explore, interpolate, sample
 from vae.live.visitor import Visitor
 from vae.live.work import Drawing, Picture
@@ -29,6 +32,7 @@ GESTURES = [
     {"type": "code", "model": "nowhere"},
     {"type": "stroke", "points": "x"},
     {"type": "stroke", "points": [1, 2, 3]},
+    {"type": "redo", "page": "draw"},
 ]
 
 
@@ -43,7 +47,7 @@ def test_any_history_is_restored_whole_and_no_gesture_counts_twice(gestures):
     me, again = visitor(*gestures), visitor()
     saving.restore(again, saving.saved(me), {})
     again.receive([gesture | {"stamp": i} for i, gesture in enumerate(gestures, 1)])
-    assert again.history == me.history and not again.notices
+    assert (again.history, again.undone) == (me.history, me.undone) and not again.notices
 
 
 def test_undo_takes_back_only_what_its_page_shows():
@@ -180,3 +184,46 @@ def test_doubt_names_the_runner_up():
 
     chances = [0, 0.4, 0, 0, 0, 0, 0, 0.6, 0, 0]
     assert likeness(catalog.get("mnist"), chances, 50)[1] == "Not sure: 7, or maybe 1"
+
+
+def test_undo_on_one_page_loses_nothing_of_another_and_redo_takes_it_back(seven):
+    me, photo = visitor(), Drawing(picture=Picture.of(seven))
+    me.set_drawing(photo)
+    me.set_controls({"sample.seed": 4})
+    me.apply(STROKE)
+    drawn = me.work
+    me.undo("sample")
+    me.undo("draw")
+    assert me.work.drawing == photo and me.work.controls == {}
+    me.redo("sample")
+    me.redo("draw")
+    assert me.work == drawn
+
+
+def test_undo_in_a_lesson_takes_back_its_own_control_first():
+    me = visitor(STROKE, {"type": "controls", "values": {"learn/repair.noise": 0.5}})
+    me.undo("learn/repair")
+    assert me.work.drawing.strokes and me.work.controls == {}
+
+
+@pytest.mark.parametrize("bomb", ["strokes", "steps", "picture"])
+def test_a_short_text_that_describes_vast_work_is_refused_before_it_is_built(bomb):
+    me = visitor(STROKE)
+    content = work.pack([me.work]) | {"weights": me.subject().weights, "page": "explore"}
+    [step], pictures = content["steps"], {}
+    content["pool"] = [[1] * 30_000]
+    if bomb == "strokes":
+        step["strokes"] = [0] * 8000
+    elif bomb == "steps":
+        content["steps"] *= 2000
+    else:
+        step["picture"], pictures = "a", {"a": Picture.of(Image.new("1", (9000, 9000))).text}
+    text = json.dumps(content | {"pictures": pictures, "stamp": 0, "present": 1})
+    link = base64.urlsafe_b64encode(zlib.compress(text.encode())).decode().rstrip("=")
+    other = visitor()
+    tracemalloc.start()
+    saving.follow(other, {"link": f"{link}0"})
+    saving.restore(other, text, pictures)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(other.notices) == 2 and other.history == visitor().history and peak < 10e6

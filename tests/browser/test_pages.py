@@ -195,3 +195,14 @@ def test_pages_fit_a_phone_and_answer_to_touch(server, open_page, path):
     }.get(path, (None, None))
     if target:
         changes(page, output, lambda: touch(page.get_by_label(target), SWEEP))
+
+
+def test_every_control_shows_its_value_on_every_page(server, open_page):
+    page = open_page(server.url)
+    choose(page, "Model", "mnist-conditional")
+    choose(page, "Class", "As 8")
+    for title in ("Explore", "Interpolate", "Draw", "Explore"):
+        visit(page, title)
+        settle(page)
+        for name, value in (("Model", "mnist-conditional"), ("Class", "As 8")):
+            assert page.get_by_role("combobox", name=name).input_value().startswith(value)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from vae import sheets
 from vae.config import MAX_SEED
 from vae.errors import InputError, require_range
-from vae.live.visitor import MAX_UNDO, Visitor
-from vae.live.work import LOST, MALFORMED, Code, Drawing, Picture, Work, pack, unpack
+from vae.live.visitor import Visitor
+from vae.live.work import LOST, MALFORMED, MAX_UNDO, Code, Drawing, Picture, Work, pack, unpack
 
 LONGEST_LINK = 500_000  # bytes, once unpacked
 LINKED = ("explore", "interpolate", "sample")
@@ -17,14 +17,16 @@ DAMAGED = "That link is damaged, so it was not followed. Ask for it again, whole
 
 
 def saved(me: Visitor) -> str:
-    return json.dumps(pack(me.history) | {"stamp": me.stamp}, separators=(",", ":"))
+    about = {"stamp": me.stamp, "present": len(me.history)}
+    return json.dumps(pack(me.history + me.set_aside()) | about, separators=(",", ":"))
 
 
 def restore(me: Visitor, text: str, pictures: dict[str, str]) -> None:
     try:
         packed = json.loads(text)
-        *older, newest = unpack(packed, pictures)[-MAX_UNDO:]
-        me.stamp = int(packed["stamp"])
+        steps = unpack(packed, pictures, most=3 * (MAX_UNDO + 1))
+        (*older, newest), aside = steps[: packed["present"]], steps[packed["present"] :]
+        me.stamp, me.undone = int(packed["stamp"]), list(zip(aside[::2], aside[1::2], strict=True))
     except MALFORMED:
         me.notices.append("Your earlier work could not be restored, so the lab starts afresh.")
         return
@@ -72,7 +74,7 @@ def follow_packed(me: Visitor, text: str) -> None:
     content = json.loads(unzip.decompress(base64.urlsafe_b64decode(f"{text[:-1]}=="), LONGEST_LINK))
     if not unzip.eof or unzip.unused_data or text[-1] != "0":
         raise ValueError
-    [work], page = unpack(content, content["pictures"]), content["page"]
+    [work], page = unpack(content, content["pictures"], most=1), content["page"]
     if page not in LINKED:
         raise ValueError
     if me.find(work.model).weights != content["weights"]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,13 +15,22 @@ from vae.errors import InputError
 from vae.live import frames, wire
 from vae.live.subject import Subject
 from vae.live.wire import Json
-from vae.live.work import MALFORMED, Code, Drawing, Picture, Stroke, Work, as_stroke
+from vae.live.work import (
+    MALFORMED,
+    MAX_CONTROLS,
+    MAX_POINTS,
+    MAX_UNDO,
+    Code,
+    Drawing,
+    Picture,
+    Stroke,
+    Work,
+    as_stroke,
+)
 from vae.pictures.pixels import to_bytes, to_pixels
 
 T = TypeVar("T")
 
-MAX_UNDO = 200
-MAX_POINTS = 20_000  # as in web/pad.js
 PICTURE_ROOM = 3_000_000  # characters, for all of the history; a browser keeps about 5 million
 YOURS = "Your drawing"
 # The pages whose Undo reaches the drawing, and the latent code.
@@ -40,9 +50,25 @@ def example(subject: Subject, number: int) -> Drawing:
     return Drawing(None, picture, False, subject.examples.title)
 
 
+def put_back(work: Work, other: Work, page: str) -> Work:
+    """`work`, but as `other` in all that `page` shows."""
+    section = page.partition("/")[0]
+    work = replace(work, controls=work.controls_with(other, page))
+    if section not in ("compare", "learn"):
+        work = replace(work, model=other.model)
+    if section in WITH_CODE or (section in WITH_CANVAS and other.drawing != work.drawing):
+        work = replace(work, drawing=other.drawing, codes=other.codes)
+    return work
+
+
+def differ(work: Work, other: Work, page: str) -> bool:
+    return put_back(work, other, page) != work
+
+
 class Visitor:
     def __init__(self, model: str, find: Callable[[str], Subject]) -> None:
         self.history, self.find = [Work(model)], find
+        self.undone: list[tuple[Work, Work]] = []  # the work after each Undo, and before it
         self.stamp = 0  # of the last gesture that was applied
         self.notices: list[str] = []  # for the host to show once
 
@@ -54,24 +80,27 @@ class Visitor:
         if (work := replace(self.work, **parts)) != self.work:
             self.history = [*self.history[-MAX_UNDO:], work]
 
-    def earlier(self, page: str) -> tuple[int, Work] | None:
-        """The last step at which `page` looked otherwise, and the work with that part put back."""
-        now = self.work
-        for i in reversed(range(len(self.history) - 1)):
-            then = self.history[i]
-            controls = now.controls_with(then, page)
-            work = replace(now, controls=controls)
-            if page not in ("compare", "learn"):
-                work = replace(work, model=then.model)
-            if page in WITH_CODE or (page in WITH_CANVAS and then.drawing != now.drawing):
-                work = replace(work, drawing=then.drawing, codes=then.codes)
-            if work != now:
-                return i, work
-        return None
+    def earlier(self, page: str) -> int | None:
+        """The last step at which `page` looked otherwise."""
+        steps = reversed(range(len(self.history) - 1))
+        return next((i for i in steps if differ(self.work, self.history[i], page)), None)
 
     def undo(self, page: str) -> None:
-        if found := self.earlier(page):
-            self.history[found[0] :] = [found[1]]
+        """Takes the page's last change out of the history. What other pages did since stays."""
+        if (step := self.earlier(page)) is not None:
+            now, then = self.work, self.history[step]
+            later = (put_back(work, then, page) for work in self.history[step:])
+            self.history[step:] = [work for work, _ in groupby(later)]
+            self.undone = [*self.undone[-MAX_UNDO:], (self.work, now)]
+
+    def later(self, page: str) -> int | None:
+        """The last Undo that changed what `page` shows."""
+        steps = reversed(range(len(self.undone)))
+        return next((i for i in steps if differ(*self.undone[i], page)), None)
+
+    def redo(self, page: str) -> None:
+        if (step := self.later(page)) is not None:
+            self.change(**vars(put_back(self.work, self.undone.pop(step)[1], page)))
 
     def control(self, name: str, default: T, allowed: Container[Any] | None = None) -> T:
         """A control's value, unless it has none that suits this model."""
@@ -91,11 +120,14 @@ class Visitor:
         while sum(len(picture.text) for picture in self.pictures()) > PICTURE_ROOM:
             if len(self.pictures()) <= 2:
                 break
-            del self.history[0]
+            del (self.undone or self.history)[0]
+
+    def set_aside(self) -> list[Work]:
+        return [work for pair in self.undone for work in pair]
 
     def pictures(self) -> list[Picture]:
         """Those in the history, the newest first."""
-        pictures = (work.drawing.picture for work in reversed(self.history))
+        pictures = (work.drawing.picture for work in [*reversed(self.history), *self.set_aside()])
         return list(dict.fromkeys(picture for picture in pictures if picture))
 
     def drawing(self, subject: Subject) -> Drawing:
@@ -171,8 +203,10 @@ class Visitor:
                 self.set_drawing(Drawing((), title=YOURS))
             case "undo":
                 self.undo(gesture["page"])
+            case "redo":
+                self.redo(gesture["page"])
             case "controls":
-                if len(str(self.work.controls | gesture["values"])) < 20_000:
+                if len(str(self.work.controls | gesture["values"])) < MAX_CONTROLS:
                     self.set_controls(gesture["values"])
             case "code":
                 subject = self.find(gesture["model"])

@@ -5,13 +5,19 @@ import io
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from PIL import Image
 
+from vae.config import MAX_LATENTS
 from vae.live.wire import LARGEST, Json
-from vae.pictures.reading import open_picture
+from vae.pictures.reading import WORKING_SIDE, open_picture
+
+MAX_UNDO = 200
+MAX_POINTS = 20_000  # as in web/pad.js
+MAX_CONTROLS = 20_000  # characters
+MAX_CODES = 100  # one for each model that was explored
 
 Stroke = tuple[int, ...]  # x, y, x, y... in the canvas's units of 0 to 1000
 
@@ -28,6 +34,14 @@ class Picture:
         bare.info = {}  # a photo's metadata can say where it was taken
         bare.save(file, "TIFF", compression="tiff_adobe_deflate")
         return cls(base64.b64encode(file.getvalue()).decode())
+
+    @classmethod
+    def checked(cls, text: str) -> "Picture":
+        """From a browser. A damaged one fails now, and not on every page from now on."""
+        with Image.open(io.BytesIO(base64.b64decode(text)), formats=["TIFF"]) as header:
+            require(max(header.size) <= WORKING_SIDE)
+            open_picture(io.BytesIO(base64.b64decode(text)))
+        return cls(text)
 
     @cached_property
     def key(self) -> str:
@@ -100,33 +114,51 @@ def pack(history: Sequence[Work]) -> Json:
     return {"steps": steps, "pool": list(pool)}
 
 
-def unpack(packed: Json, pictures: dict[str, str]) -> list[Work]:
-    """A picture that is not among `pictures` comes back as an empty canvas, titled LOST."""
+def unpack(packed: Json, pictures: dict[str, str], most: int) -> list[Work]:
+    """Up to `most` steps. A picture that is not among `pictures` comes back titled LOST.
+
+    A step refers to the pool, so a short text could describe a vast drawing. Each size is
+    checked before it is built, and steps share what they refer to.
+    """
+    require(len(packed["steps"]) <= most)
     pool = [tuple(map(float, values)) for values in packed["pool"]]
-    if not all(abs(value) <= LARGEST for values in pool for value in values):
-        raise ValueError("A number is out of range.")
-    stored = {key: Picture(str(text)) for key, text in pictures.items()}
+    require(all(abs(value) <= LARGEST for values in pool for value in values))
+    stroke = cache(lambda index: as_stroke(pool[index]))
+    picture = cache(lambda key: Picture.checked(pictures[key]))
 
     def drawing(step: Json) -> Drawing:
-        if step["picture"] and step["picture"] not in stored:
+        if step["picture"] and step["picture"] not in pictures:
             return Drawing((), title=LOST)
-        if picture := stored.get(step["picture"]):
-            picture.image.load()  # a damaged one fails now, and not on every page from now on
-        drawn = (
-            None if step["strokes"] is None else tuple(as_stroke(pool[i]) for i in step["strokes"])
-        )
-        return Drawing(drawn, picture, bool(step["clean"]), str(step["title"]))
+        require(sum(len(pool[index]) for index in step["strokes"] or ()) <= 2 * MAX_POINTS)
+        drawn = None if step["strokes"] is None else tuple(map(stroke, step["strokes"]))
+        photo = picture(step["picture"]) if step["picture"] else None
+        return Drawing(drawn, photo, bool(step["clean"]), str(step["title"]))
 
-    return [
-        Work(
-            str(step["model"]),
-            drawing(step),
-            {n: Code(str(w), pool[start], pool[z]) for n, (w, start, z) in step["codes"].items()},
-            dict(step["controls"]),
-        )
-        for step in packed["steps"]
-    ]
+    def code(weights: str, start: int, z: int) -> Code:
+        require(len(pool[start]) == len(pool[z]) <= MAX_LATENTS)
+        return Code(str(weights), pool[start], pool[z])
+
+    def work(step: Json) -> Work:
+        require(len(str(step["controls"])) < MAX_CONTROLS and len(step["codes"]) <= MAX_CODES)
+        codes = {name: code(*parts) for name, parts in step["codes"].items()}
+        return Work(str(step["model"]), drawing(step), codes, dict(step["controls"]))
+
+    return list(map(work, packed["steps"]))
+
+
+def require(within_limits: bool) -> None:
+    if not within_limits:
+        raise ValueError("This is more than the lab ever saves.")
 
 
 LOST = "Your picture was lost"
-MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+MALFORMED = (
+    OSError,
+    Image.DecompressionBombError,
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)

@@ -40,6 +40,7 @@ def explore_tools(me: Visitor, subject: Subject) -> list[Tool]:
         Tool("Random draw", lambda _: explore.start_from(me, "Random draw")),
         Tool("Reset", lambda _: explore.reset(me)),
         Tool("Undo", lambda _: me.undo("explore"), me.earlier("explore") is not None),
+        Tool("Redo", lambda _: me.redo("explore"), me.later("explore") is not None),
     ]
 
 

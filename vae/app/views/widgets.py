@@ -24,8 +24,7 @@ def plain(text: str) -> str:
 
 def bound(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, Any]:
     """Keywords for a widget that shows `value` and reports changes, but keeps nothing itself."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    st.session_state[key] = value  # on every run: a widget on a new page would show its default
     return {"key": key, "on_change": lambda: change(st.session_state[key])}
 
 
@@ -88,6 +87,8 @@ def toolbar() -> st.delta_generator.DeltaGenerator:
 def undo(me: Visitor, page: str) -> None:
     nothing = me.earlier(page) is None
     st.button("Undo", icon=":material/undo:", on_click=me.undo, args=(page,), disabled=nothing)
+    nothing = me.later(page) is None
+    st.button("Redo", icon=":material/redo:", on_click=me.redo, args=(page,), disabled=nothing)
 
 
 def download(label: str, name: str, content: Callable[[], bytes | str]) -> None:

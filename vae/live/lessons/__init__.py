@@ -64,7 +64,7 @@ def drawn(
     """A lesson on the visitor's drawing."""
     subjects = list(map(me.find, models))
     drawing = me.drawing(subjects[0])
-    scene["pad"], strokes = pad(me, drawing, "learn")
+    scene["pad"], strokes = pad(me, drawing, f"learn/{name}")
     scene["words"] = words(name)
     views = [drawing_view(view, me, drawing, subject) for subject in subjects]
     return Panel(f"learn/{name}", scene, views, strokes | state)

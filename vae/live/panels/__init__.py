@@ -31,12 +31,18 @@ class Pad(TypedDict):
     title: str
     picture: str | None  # a data URL
     undoable: bool
+    redoable: bool
 
 
 def pad(me: Visitor, drawing: Drawing, page: str) -> tuple[Pad, Json]:
     """The canvas's scene and its input. What is `given` makes way for the first stroke."""
     picture = wire.data_url(displayable(drawing.picture.image)) if drawing.picture else None
-    scene = Pad(title=drawing.title, picture=picture, undoable=me.earlier(page) is not None)
+    scene = Pad(
+        title=drawing.title,
+        picture=picture,
+        undoable=me.earlier(page) is not None,
+        redoable=me.later(page) is not None,
+    )
     given = drawing.title != YOURS and drawing.strokes != ()
     return scene, {"strokes": drawing.strokes or (), "given": given}
 

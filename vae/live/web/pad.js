@@ -56,7 +56,8 @@ export function pad(live) {
     },
   });
 
-  const undo = button("Undo", () => live.finish({ type: "undo", page: live.name.split("/")[0] }));
+  const undo = button("Undo", () => live.finish({ type: "undo", page: live.name }));
+  const redo = button("Redo", () => live.finish({ type: "redo", page: live.name }));
   const clear = button("Clear", () => {
     Object.assign(live.input, { strokes: [], given: false });
     live.refresh();
@@ -69,12 +70,13 @@ export function pad(live) {
     panel: panel(
       [title, saver(canvas, () => title.textContent)],
       box("pad", canvas, hint),
-      box("row", undo, clear),
+      box("row", undo, redo, clear),
     ),
     show(next) {
       if (next.picture && next.picture !== scene?.picture) picture.src = next.picture;
       scene = next;
       undo.disabled = !scene.undoable;
+      redo.disabled = !scene.redoable;
       redraw();
     },
   };

@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-elsewhere lint
 
 run: .venv/app
 	$(BIN)/streamlit run streamlit_app.py $(FLAGS)
 
 test: .venv/dev
 	$(BIN)/pytest
+
+test-elsewhere: .venv/dev
+	$(BIN)/pytest -m elsewhere
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .
@@ -17,7 +20,9 @@ lint: .venv/dev node_modules
 
 # Each file marks an install as done, until its list of packages changes.
 .venv/app: requirements.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "VAE Lab needs Python 3.11 or newer: make PYTHON=python3.11")'
 	test -d $(BIN) || $(PYTHON) -m venv .venv
+	$(BIN)/python scripts/install_torch.py
 	$(BIN)/pip install -e .
 	touch $@
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vae.app import server
+from vae.hosts.streamlit import server
 
 # `streamlit run` looks for this very assignment in the file it is given.
 app = st.App(

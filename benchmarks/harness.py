@@ -1,7 +1,6 @@
 """Starts the app and a real browser, for the benchmarks and the browser tests."""
 
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -17,6 +16,10 @@ from playwright.sync_api import Browser, Locator, Page, Playwright, expect
 ROOT = Path(__file__).resolve().parents[1]
 STREAMLIT = (sys.executable, "-m", "streamlit", "run")
 LAUNCH = (*STREAMLIT, str(ROOT / "streamlit_app.py"))
+
+SETTLED = """() => !vaeTab.gestures.length
+  && document.querySelector("[data-test-script-state=notRunning]")
+  && !(vaeTab.live?.data?.stamp < vaeTab.stamp)"""
 
 expect.set_options(timeout=20_000)
 
@@ -90,9 +93,9 @@ def launch_chromium(playwright: Playwright, camera: Path | None = None) -> Brows
 
 
 def settle(page: Page) -> None:
-    """Waits for Streamlit to finish its rerun."""
-    page.wait_for_timeout(150)
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    """Waits until Python has applied every gesture, and the page shows the result."""
+    page.locator(".live").wait_for(state="attached")
+    page.wait_for_function(SETTLED)
 
 
 def visit(page: Page, title: str) -> None:
@@ -101,11 +104,9 @@ def visit(page: Page, title: str) -> None:
 
 
 def choose(page: Page, label: str, option: str) -> None:
-    box = page.get_by_role("combobox", name=label)
-    box.click()
-    box.fill(option)
-    # A model's name is followed by what it is.
-    page.get_by_role("option").filter(has_text=re.compile(f"^{re.escape(option)}( ·|$)")).click()
+    """By its value or its text."""
+    page.get_by_role("combobox", name=label, exact=True).select_option(option)
+    settle(page)
 
 
 def on_screen(target: Locator, fractions: Sequence[Sequence[float]]) -> list[tuple[float, float]]:

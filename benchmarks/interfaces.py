@@ -116,7 +116,7 @@ def pages(folder: Path) -> None:
         started = time.perf_counter()
         with harness.serve(folder) as app:
             page.goto(app.url)
-            page.get_by_text("More unusual than").wait_for()
+            page.get_by_text("Looks like 3").wait_for()
             show(
                 "page: cold start to the first reconstruction",
                 f"{time.perf_counter() - started:.1f} s",
@@ -129,7 +129,6 @@ def pages(folder: Path) -> None:
                     show(f"page: {kind} {name}", figure)
 
             rounds("switch to", {title: partial(harness.visit, page, title) for title in PAGES})
-            page.get_by_role("button", name="Use a picture").click()
             upload = page.locator("input[type=file]").set_input_files
             rounds("upload", {n: partial(upload, folder / n) for n in ("small.png", "large.jpg")})
             page.keyboard.press("Escape")

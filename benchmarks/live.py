@@ -19,16 +19,17 @@ MOVES = 120
 CIRCLE = [(0.5 + 0.3 * math.cos(i / 20), 0.5 + 0.35 * math.sin(i / 20)) for i in range(MOVES + 1)]
 SWEEP = [(0.05 + 0.9 * i / MOVES, 0.5) for i in range(MOVES + 1)]
 LESSONS = [
+    ("why", "Randomness, %", SWEEP),
     ("pass", "Noise", CIRCLE),
     ("costs", "Your mean", CIRCLE),
-    ("costs", "Spread 1", SWEEP),
+    ("costs", "σ of latent 1", SWEEP),
     ("beta", "Beta", SWEEP[::10] * 9),
     ("bound", "Draws K", SWEEP[::10] * 9),
     ("repair", "Noise", SWEEP[::2] * 2),
     ("repair", "Damaged drawing", CIRCLE),
     *(
         (lesson, "Drawing canvas", CIRCLE)
-        for lesson in ("pass", "costs", "beta", "bound", "style", "repair")
+        for lesson in ("why", "pass", "costs", "beta", "bound", "style", "repair")
     ),
 ]
 
@@ -127,10 +128,8 @@ def run(data_dir: Path) -> None:
             canvas = page.get_by_label("Drawing canvas")
             measure("pen", canvas, CIRCLE)
             harness.visit(page, "Compare")
-            for model in ("conv", "mnist"):
-                harness.choose(page, "Models", model)
-                page.keyboard.press("Escape")
-                harness.settle(page)
+            harness.choose(page, "Model 3", "conv")
+            harness.choose(page, "Model 4", "mnist")
             measure("pen, four models", canvas, CIRCLE)
             harness.visit(page, "Explore")
             measure("latent slider", page.get_by_role("slider", name="Latent").first, SWEEP)
@@ -138,6 +137,12 @@ def run(data_dir: Path) -> None:
             measure("latent map", page.get_by_label("Map of codes"), CIRCLE)
             harness.visit(page, "Interpolate")
             measure("scrubber", page.get_by_role("slider", name="Position"), SWEEP)
+            harness.visit(page, "Sample")
+            for model in ("mnist", "emoji"):
+                harness.choose(page, "Model", model)
+                for name in ("Temperature", "Seed"):
+                    measure(f"{model}: {name}", page.get_by_role("slider", name=name), SWEEP)
+            harness.choose(page, "Model", "mnist")
             for lesson, name, path in LESSONS:
                 page.goto(f"{app.url}/learn?lesson={lesson}")
                 measure(

@@ -26,7 +26,7 @@ PAGES = ("", "explore", "interpolate", "sample", "compare")
 def message(view: str, client: int, step: int, latents: int) -> str:
     """A slider's code carries the client's number, so a reply to someone else would show."""
     points = [v for i in range(60) for v in (300 + 4 * i + client, 200 + (i * i + step) % 600)]
-    code = {"z": [client / 100] * latents, "moves": [{"control": 1, "value": step % 200 / 100}]}
+    code = {"z": [client / 100] * latents, "moves": [[1, step % 200 / 100]]}
     state = {"strokes": [points]} if view == "draw" else code
     return json.dumps({"input": state, "views": [{"view": view, "model": "mnist"}]})
 

@@ -11,10 +11,10 @@ import torch
 import vae
 from benchmarks.report import show
 from vae.data.datasets import load_dataset
-from vae.evaluation import evaluate, measuring
+from vae.evaluation import evaluate
 from vae.models.objectives import squared_mmd, total_correlation
 from vae.pictures.pixels import to_pixels
-from vae.records import terms
+from vae.storage.records import terms
 
 SHARED: dict[str, Any] = {"epochs": 10, "latents": 50, "binarize": "dynamic", "device": "cpu"}
 VARIANTS: list[dict[str, Any]] = [
@@ -37,9 +37,9 @@ def run(data_dir: Path) -> None:
         with tempfile.TemporaryDirectory() as out, redirect_stdout(io.StringIO()):
             model = vae.train("mnist", data_dir=data_dir, out=out, **SHARED, **flags)
         figures = evaluate(model, test[:1000], "dynamic", draws=1000)
-        with measuring(model):
+        with model.measuring():
             step = model(to_pixels(test[:1000], "dynamic"))
-            tied = total_correlation(step, pictures=58_000).mean()
+            tied = total_correlation(model, step, pictures=58_000).mean()
             z = model(to_pixels(test[:5000], "dynamic")).z
             distance = squared_mmd(z, torch.randn_like(z))
         parts = terms(figures)

@@ -22,7 +22,7 @@ from vae.data.datasets import Dataset, load_dataset
 from vae.interface import Model
 from vae.models.geometry import path_between
 from vae.pictures.pixels import to_pixels
-from vae.report import fidelity_table
+from vae.storage.describe import fidelity_table
 
 GOAL, PATIENCE = 18, 120  # dB, and seconds that Pythae gets to reach it
 

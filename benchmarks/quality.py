@@ -8,14 +8,14 @@ from torch import Tensor
 import vae
 from benchmarks import judge
 from benchmarks.report import show
-from vae import checkpoint
 from vae.analysis import traits
 from vae.analysis.anomaly import anomaly_scores
-from vae.app import catalog
-from vae.conditional import Conditional
 from vae.data.datasets import load_dataset
+from vae.lab.catalog import Catalog
+from vae.lab.pages import explore
 from vae.pictures.damage import noisy
 from vae.pictures.pixels import resize, to_pixels
+from vae.storage import checkpoint
 
 SAMPLES = 10_000
 
@@ -56,7 +56,7 @@ def run(data_dir: Path) -> None:
     auroc = torch.searchsorted(usual, strange).double().mean() / len(usual)
     show("mnist: AUROC against Fashion-MNIST", f"{auroc:.4f}")
 
-    fitted, unseen = catalog.get("mnist").traits, data.validation[:1000]
+    fitted, unseen = explore.traits(Catalog().get("mnist")), data.validation[:1000]
     assert fitted
     codes = model.encode(to_pixels(unseen.images))[0]
     for name, direction in zip(traits.NAMES, fitted.directions, strict=True):
@@ -73,7 +73,6 @@ def run(data_dir: Path) -> None:
 
 def style(data_dir: Path, x: Tensor, labels: Tensor) -> None:
     model, others = vae.load("mnist-conditional"), torch.arange(10) != labels[:, None]
-    assert isinstance(model, Conditional)
     images = model.transfer(x)[others]
     read = judge.read(data_dir, images)[1] == others.nonzero()[:, 1]
     pairs = torch.stack([traits.measure(x).repeat_interleave(9, 0), traits.measure(images)])

@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks import harness, live, load
 from benchmarks.report import command, show
 
-RELEASE = "9fa1f91"
+RELEASE = "b539317"
 ROUNDS = 7
 
 

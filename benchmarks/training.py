@@ -10,7 +10,7 @@ from pathlib import Path
 
 import vae
 from benchmarks.report import Command, command, show
-from vae.records import terms
+from vae.storage.records import terms
 
 EPOCHS = {"dense": 10, "planar": 3, "autoencoder": 3, "conv": 3}  # on each side; the median counts
 

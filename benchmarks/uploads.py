@@ -31,7 +31,6 @@ def run(data_dir: Path) -> None:
                 pages = [browser.new_page() for _ in range(VISITORS)]
                 for page in pages:
                     page.goto(app.url)
-                    page.get_by_role("button", name="Use a picture").click()
                     page.locator("input[type=file]").wait_for(state="attached")
                 for page in pages:
                     page.locator("input[type=file]").set_input_files(file)

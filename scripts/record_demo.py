@@ -40,6 +40,8 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
             page.get_by_role("slider", name="Slant"), np.c_[0.5 + 0.3 * np.sin(t), 0 * t + 0.5][::2]
         )
         harness.visit(page, "Learn")
+        page.get_by_role("button", name="The pass", exact=True).click()
+        page.get_by_label("Noise. Drag").wait_for()
         film(page.get_by_label("Noise. Drag"), 0.5 + 0.35 * np.c_[np.cos(t), np.sin(t)][::2])
         page.get_by_text("Playground").click()
         page.get_by_role("button", name="Play", exact=True).click()

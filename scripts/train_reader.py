@@ -17,7 +17,7 @@ from torch import Tensor
 from benchmarks.judge import READER_WRITERS, pen_digits
 from vae.analysis import reader
 from vae.data.datasets import load_dataset
-from vae.pictures.framing import DETAIL, frame, grow
+from vae.pictures.cleanup.framing import DETAIL, frame, grow
 from vae.pictures.pixels import to_bytes, to_pixels
 from vae.pictures.strokes import Strokes, draw_strokes
 

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,10 @@ import vae
 from benchmarks import harness
 from vae import cli
 from vae.data.datasets import load_dataset
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # each has a core, and so has what it starts
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
 
 register_heif_opener()  # for tests that save HEIC
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -40,7 +46,7 @@ def seven():
 
 @pytest.fixture(autouse=True)
 def keep_denormals():
-    """Training flushes them for the whole process, and Hypothesis needs them."""
+    """A command flushes them for its whole process, and Hypothesis needs them."""
     torch.set_flush_denormal(False)
 
 

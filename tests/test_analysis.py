@@ -6,15 +6,20 @@ from torch.distributions import MultivariateNormal
 import vae
 from vae.analysis import traits
 from vae.analysis.anomaly import anomaly_scores, percentile
-from vae.app import catalog
+from vae.analysis.latent_map import LatentMap, within_class
 from vae.config import FEWEST_DESCRIBED
 from vae.data.datasets import load_dataset
-from vae.training.clusters import fit_mixture
+from vae.lab.catalog import Catalog
+from vae.lab.map import latent_map
+from vae.lab.pages import explore
+from vae.models.latents import Posterior
+from vae.training.film import Film
+from vae.training.gmm import fit_mixture
 
 
 @pytest.mark.parametrize("trait", range(3), ids=traits.NAMES)
 def test_a_named_slider_moves_its_trait_steadily_and_keeps_the_digit(model, sample, trait):
-    fitted, unseen = catalog.get("mnist").traits, sample.validation[:300]
+    fitted, unseen = explore.traits(Catalog().get("mnist")), sample.validation[:300]
     codes = model.encode(unseen.images / 255)[0]
     steps = [model.decode(codes + k * fitted.directions[trait]) for k in (-2, -1, 0, 1, 2)]
     rises = torch.stack([traits.measure(x)[:, trait] for x in steps]).diff(dim=0) > 0
@@ -33,7 +38,7 @@ def test_traits_measure_what_they_are_named_for(model):
 
 @pytest.mark.parametrize("name", ["mnist", "mnist-2d", "autoencoder"])
 def test_a_place_on_the_map_gives_a_code_at_that_place(name):
-    plane = catalog.get(name).map
+    plane = latent_map(Catalog().get(name))
     places = plane.points[:50] + 0.1
     torch.testing.assert_close(plane.codes_at(places) @ plane.projection, places, atol=1e-3, rtol=0)
     assert plane.exact == (name == "mnist-2d") and len(plane.grid()) == 400
@@ -41,7 +46,7 @@ def test_a_place_on_the_map_gives_a_code_at_that_place(name):
 
 def test_the_ellipse_of_two_latents_reaches_two_standard_deviations():
     mean, std = torch.tensor([1.0, -1]), torch.tensor([0.1, 0.4])
-    outline = catalog.get("planar").map.ellipse(mean, std)
+    outline = latent_map(Catalog().get("planar")).ellipse(mean, std)
     torch.testing.assert_close(outline.amax(0), mean + 2 * std, atol=0.01, rtol=0)
 
 
@@ -94,7 +99,7 @@ def test_the_mixture_is_a_density_that_its_samples_follow_with_no_narrowing():
 
 
 def test_a_collapsed_model_is_a_dot_inside_the_prior():
-    plane = catalog.get("small-beta-64").map
+    plane = latent_map(Catalog().get("small-beta-64"))
     assert plane.bounds.abs().min() >= 3 and plane.points.abs().max() < 0.3
 
 
@@ -115,3 +120,37 @@ def test_continental_digits_are_read_and_an_l_is_no_digit(name):
 
 def test_few_real_digits_are_called_unusual(model, sample):
     assert (model.unusual(sample.test.images / 255) >= 99).float().mean() <= 0.02
+
+
+def explained_by_class(points, labels):
+    return (
+        1 - within_class(points, labels).square().sum() / (points - points.mean(0)).square().sum()
+    )
+
+
+def test_a_map_parts_real_classes_and_looks_shuffled_if_they_are(model, sample):
+    torch.manual_seed(0)
+    real = LatentMap.fit(model.encode(sample.test.images[:360] / 255), sample.test.labels[:360])
+    assert (
+        real.by_labels
+        and "labels" in real.in_words()
+        and explained_by_class(real.points, real.labels) > 0.4
+    )
+    codes, labels = torch.randn(360, 160), torch.randint(4, (360,))
+    for copies in (1, 2):
+        plane = LatentMap.fit(
+            Posterior(codes.repeat_interleave(copies, 0)[copies - 1 :]),
+            labels.repeat_interleave(copies)[copies - 1 :],
+        )
+        assert explained_by_class(plane.points, plane.labels) < 0.06
+    unsupervised = (
+        LatentMap.fit(Posterior(codes), y, by_labels=False) for y in (labels, labels.flip(0))
+    )
+    assert torch.equal(*(plane.points for plane in unsupervised))
+
+
+def test_the_film_of_shuffled_labels_looks_shuffled(sample, tmp_path):
+    data = sample.train.images[:400], torch.arange(400) % 4
+    vae.train(data, preset="quick", latents=160, steps=100, out=tmp_path / "run")
+    film = Film.read(tmp_path / "run/latents.npz")
+    assert max(explained_by_class(points, film.labels) for points in film.points) < 0.12

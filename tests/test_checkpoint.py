@@ -10,7 +10,8 @@ import safetensors.torch
 import torch
 
 import vae
-from vae import checkpoint
+from vae.storage import checkpoint
+from vae.training.film import Film
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -42,7 +43,7 @@ def edited(path, **changes):
         (lambda path: path.read_bytes()[:-1], "cut short"),
         (lambda path: b"PK\x03\x04 a pickled model", "not a safetensors file"),
         (lambda path: safetensors.torch.save({"w": torch.ones(1)}), "not a VAE Lab checkpoint"),
-        (lambda path: edited(path, format=3), "newer format 3"),
+        (lambda path: edited(path, format=99), "newer format 99"),
         (
             lambda path: edited(path, domain={"shape": [1, 8, 8], "classes": [""] * 30_000}),
             "classes",
@@ -104,9 +105,10 @@ def test_a_format_1_run_resumes(command, tmp_path):
     assert vae.load("run").record["test"]["negative_elbo"] < 25
 
 
-@pytest.mark.parametrize("name", ["pictures", "conditional"])
-def test_format_2_checkpoints_give_what_they_gave_when_saved(name):
-    folder = FIXTURES.with_name("format-2")
+@pytest.mark.parametrize("name", ["2/pictures", "2/conditional", "3/pictures", "3/autoencoder"])
+def test_later_checkpoints_give_what_they_gave_when_saved(name):
+    number, name = name.split("/")
+    folder = FIXTURES.with_name(f"format-{number}")
     model, x = vae.load(folder / f"{name}.safetensors"), torch.linspace(0, 1, 64).view(1, 1, 8, 8)
     mean = model.encode(x).mean
     parts = [model.reconstruct(x), model.prior.log_prob(mean), model.mixture.log_prob(mean)]
@@ -115,7 +117,9 @@ def test_format_2_checkpoints_give_what_they_gave_when_saved(name):
     assert outputs == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
-def test_a_format_2_run_resumes(command, tmp_path):
-    shutil.copytree(FIXTURES.with_name("format-2") / "run", tmp_path / "run")
+@pytest.mark.parametrize("number", [2, 3])
+def test_a_later_run_resumes_with_its_film(number, command, tmp_path):
+    shutil.copytree(FIXTURES.with_name(f"format-{number}") / "run", tmp_path / "run")
     status, output, _ = command("train", "--resume", "run")
     assert status == 0 and "Step 150/300" not in output and "Step 180/300" in output
+    assert Film.read(tmp_path / "run/latents.npz").steps[:2] == [0, 1]

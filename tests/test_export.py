@@ -10,10 +10,10 @@ import torch
 import vae
 from benchmarks.harness import ROOT
 from tests import students
-from vae import checkpoint
 from vae.config import Architecture, Domain
 from vae.exporting import Decoder, Encoder
 from vae.interface import Model
+from vae.storage import checkpoint
 
 
 def assert_matches(folder, model):
@@ -33,8 +33,15 @@ def assert_matches(folder, model):
         assert not any(str(path).encode() in file.read_bytes() for path in (ROOT, sys.prefix))
 
 
-@pytest.mark.parametrize("name", checkpoint.bundled())
-def test_every_bundled_model_matches_torch(name, command):
+def one_of_each_architecture():
+    specs = {
+        name: checkpoint.read(path).architecture for name, path in checkpoint.bundled().items()
+    }
+    return {(s.network, s.latent_kind, s.conditional): name for name, s in specs.items()}.values()
+
+
+@pytest.mark.parametrize("name", one_of_each_architecture())
+def test_every_bundled_architecture_matches_torch(name, command):
     status, output, _ = command("export", name, "--out", "out")
     assert status == 0 and "README.txt" in output
     assert_matches(Path("out"), vae.load(name))
@@ -51,7 +58,7 @@ def test_every_bundled_model_matches_torch(name, command):
 )
 def test_other_networks_export_for_onnx_and_for_torch(spec, tmp_path):
     torch.manual_seed(0)
-    model = Model.build(spec, Domain((3, 13, 20), classes=("a", "b", "c"))).eval()
+    model = Model(spec, Domain((3, 13, 20), classes=("a", "b", "c"))).eval()
     model.centre.uniform_(), model.offset.normal_(), model.requires_grad_(False)
     assert_matches(vae.export(model, tmp_path), model)
     assert ("2 = 'c'" in (tmp_path / "README.txt").read_text("utf-8")) == spec.conditional

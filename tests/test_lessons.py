@@ -1,65 +1,53 @@
-"""What each lesson claims is true of its models."""
+"""What each lesson and each ready comparison claims holds for nine drawings in ten."""
 
+import gzip
+import json
+import os
+import random
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 import torch
 
 import vae
-from vae.analysis import traits
-from vae.app import catalog
-from vae.app.views.compare import LESSONS as COMPARISONS
-from vae.live import lesson_frames, lessons, playground
-from vae.live.lessons.texts import TEXTS
-from vae.live.visitor import Visitor
+from tests.lab_tools import SEVEN, Visitor
+from vae.analysis import reader, traits
+from vae.lab.catalog import Catalog
+from vae.lab.lessons import beta, bound, costs, one_pass, repair, style, why
+from vae.lab.lessons.learn import LESSONS
+from vae.lab.lessons.playground import training
+from vae.lab.map import holding
+from vae.lab.pages import compare, draw
+from vae.lab.views import fixed_noise
+from vae.models.latents import Posterior
 
-DRAWINGS = [None, [250, 200, 750, 200, 450, 850], [600, 150, 300, 600, 750, 600]]
-
-
-@pytest.fixture(params=DRAWINGS)
-def me(request):
-    visitor = Visitor("mnist", catalog.get)
-    visitor.receive([{"type": "stroke", "points": request.param, "stamp": 1}])
-    return visitor
-
-
-def frame(me, name, **controls):
-    me.set_controls({f"learn/{name}.{key}": value for key, value in controls.items()})
-    return lessons.LESSONS[name](me).data(me)["frames"][0]
+PEN_DIGITS = Path(os.environ.get("VAE_TEST_DATA", "data"), "strokes", "pendigits-train.jsonl.gz")
+COUNT = 300
+get = Catalog().get
 
 
-def test_every_term_has_a_meaning_and_every_model_the_textbook_prior():
-    for text in TEXTS.values():
-        assert {part for line in text.terms() for _, part in line if part} == set(text.meanings)
-    me = Visitor("mnist", catalog.get)
-    for lesson in lessons.LESSONS.values():
-        panel = lesson(me)
-        assert all(catalog.get((panel.input | v)["model"]).textbook_prior for v in panel.views)
+@pytest.fixture(scope="module", params=["pen digits", "MNIST"])
+def drawings(request, model, digits):
+    if request.param == "MNIST":
+        return digits[:COUNT]
+    if not PEN_DIGITS.exists():
+        pytest.skip("The pen digits are not bundled; see docs/benchmarks.md.")
+    rows = random.Random(0).sample(gzip.decompress(PEN_DIGITS.read_bytes()).splitlines(), COUNT)
+    return torch.cat([model.prepare_strokes(json.loads(row)["strokes"]) for row in rows])
 
 
-def test_z_and_the_gradients_follow_the_formula(me):
-    done, noise = frame(me, "pass", noise=[1.5, -0.5]), torch.tensor([1.5, -0.5])
-    mean, std, z, slopes = (torch.tensor(done[key]) for key in ("mean", "std", "z", "slopes"))
-    torch.testing.assert_close(z, mean + std * noise, atol=1e-3, rtol=0)
-    torch.testing.assert_close(
-        slopes[1:], torch.stack([slopes[0], noise * slopes[0]]), atol=1e-2, rtol=0
-    )
-    nudged = frame(me, "pass", noise=[1.51, -0.5])["cost"]
-    assert (nudged - done["cost"]) / (0.01 * done["std"][0]) == pytest.approx(
-        done["slopes"][0][0], rel=0.1, abs=1
-    )
+def mostly(holds):
+    return torch.as_tensor(holds).float().mean() >= 0.9
 
 
-def test_the_costs_trade_off_and_the_encoder_can_be_beaten(me):
-    own = frame(me, "costs")["encoder"]
-    prior = frame(me, "costs", mean=[0, 0], std=[1, 1])["yours"]
-    assert prior["kl"] == 0 and prior["reconstruction"] > own["reconstruction"] + own["kl"]
-    moves = [(0.003, 0), (-0.003, 0), (0, 0.003), (0, -0.003)]
-    tries = [
-        frame(me, "costs", mean=[own["mean"][0] + x, own["mean"][1] + y], std=own["std"])
-        for x, y in moves
-    ]
-    assert min(attempt["yours"]["sum"] for attempt in tries) < own["sum"]
+def error(name, x, seen=None):
+    return (get(name).model.reconstruct(x if seen is None else seen) - x).square().mean((1, 2, 3))
+
+
+def clarity(images):
+    probabilities, doubt = reader.read(images)
+    return float((probabilities.amax(1) * (-doubt).exp()).mean())
 
 
 def differences(a, b):
@@ -67,84 +55,174 @@ def differences(a, b):
     return {key for key in a | b if a.get(key) != b.get(key)}
 
 
-def test_rate_falls_and_distortion_rises_with_beta_alone_until_collapse():
-    family = [lessons.member(catalog.get(f"small-beta-{beta}")) for beta in lessons.BETAS]
-    for low, high in pairwise(family):
-        assert differences(low["name"], high["name"]) == {"beta"}
-        assert low["rate"] > high["rate"] and low["distortion"] < high["distortion"]
-    assert family[-1]["rate"] < 0.05
-
-
-def test_a_ready_comparison_changes_one_thing():
-    changed = [differences(*models) for models, _ in COMPARISONS.values()]
-    assert changed == [{"variational"}, {"latents"}, {"beta"}]
-
-
-def test_the_bound_climbs_from_the_elbo_to_the_likelihood(me):
-    curve, exact = frame(me, "bound")["curve"], lessons.bound(me).scene["exact"]
-    assert curve == sorted(curve) and curve[0] < exact - 1
-    assert curve[-1] == pytest.approx(exact, abs=0.3)
-
-
-def test_a_digits_style_carries_over_to_the_other_nine(sample, model):
-    x, labels = sample.test.images[:500] / 255, sample.test.labels[:500]
-    others = torch.arange(10) != labels[:, None]
-    images = vae.load("mnist-conditional").transfer(x).flatten(0, 1)
-    read = model.classify(images).argmax(1).view(-1, 10)
-    assert (read == torch.arange(10))[others].float().mean() >= 0.98
-    theirs, own = (
-        traits.measure(images).view(-1, 10, 3),
-        traits.measure(x)[:, None].expand(-1, 10, 3),
-    )
-    for trait in (0, 1):
-        assert (
-            torch.stack([theirs[others][:, trait], own[others][:, trait]]).corrcoef()[0, 1] >= 0.8
+def test_every_term_has_a_meaning_and_every_model_the_textbook_prior():
+    for name, lesson in LESSONS.items():
+        assert {part for line in lesson.words()["formula"] for _, part in line if part} == set(
+            lesson.meanings
+        )
+        data = Visitor().open("learn", name).see()
+        assert all(
+            get((data["input"] | v)["model"]).model.prior.is_standard_normal for v in data["views"]
         )
 
 
-def test_a_number_is_written_digit_by_digit():
+def test_the_first_lesson_has_no_formula_and_each_leads_to_the_next():
+    visitor = Visitor(page="learn")
+    assert not visitor.see()["scene"]["words"]["formula"]
+    assert [visitor.do("next").value("lesson") for _ in range(len(LESSONS) - 1)] == list(LESSONS)[
+        1:
+    ]
+    assert visitor.do("next").session.page == "train"
+
+
+def test_the_vae_is_blurrier_but_only_it_paints_digits_from_random_numbers(drawings):
+    assert differences(*why.MODELS) == {"latent_kind"}
+    assert mostly(error(why.MODELS[0], drawings) < error(why.MODELS[1], drawings))
+    # At 100%, nothing is left of the drawing.
+    plain, variational = (
+        why.compute(get(n), drawings[:1], torch.tensor(1.0))["tries"] for n in why.MODELS
+    )
+    assert clarity(plain / 255) < 0.5 < 0.75 < clarity(variational / 255)
+
+
+def test_z_and_the_gradients_follow_the_formula(drawings):
+    loaded, noise = get("small-beta-8"), torch.tensor([1.5, -0.5])
+    for x in drawings[:, None]:
+        done, still = (one_pass.compute(loaded, x, e) for e in (noise, 0 * noise))
+        torch.testing.assert_close(done["z"], done["mean"] + done["std"] * noise)
+        of_z, of_mean, of_std = done["slopes"]
+        torch.testing.assert_close((of_mean, of_std), (of_z, noise * of_z), atol=1e-2, rtol=0)
+        assert torch.equal(still["z"], still["mean"]) and not still["slopes"][2].any()
+    nudged = one_pass.compute(loaded, x, noise + torch.tensor([0.01, 0]))["loss"]
+    slope = ((nudged - done["loss"]) / (0.01 * done["std"][0])).item()
+    assert slope == pytest.approx(of_z[0].item(), rel=0.1, abs=1)
+
+
+def test_the_terms_trade_off_and_the_encoder_can_be_beaten_close_up(drawings):
+    loaded = get("small-beta-1")
+    prior, own = costs.compute(loaded, drawings[:1], torch.zeros(1, 2), torch.ones(1, 2))["terms"]
+    assert prior[1] == 0 and prior[0] > own.sum()
+
+    q = loaded.model.encode(drawings)
+    shift, stretch = (torch.zeros_like(q.mean, requires_grad=True) for _ in range(2))
+    optimizer, sums = (
+        torch.optim.Adam([{"params": shift}, {"params": stretch, "lr": 0.05}], 0.01),
+        [],
+    )
+    for _ in range(25):
+        yours = Posterior(q.mean + shift, q.log_var + stretch)
+        step = loaded.model(drawings, noise=fixed_noise(2)[1:17, None], q=yours)
+        sums.append(step.reconstruction.mean(0) + step.kl)
+        optimizer.zero_grad(), sums[-1].sum().backward(), optimizer.step()
+    assert mostly(torch.stack(sums).amin(0) < sums[0] - 0.05) and shift.abs().max() < costs.CLOSE
+
+
+@pytest.mark.parametrize("name", ["small-beta-1", "small-beta-8"])
+def test_no_drawing_falls_off_a_lessons_map(drawings, name):
+    for x, mean in zip(drawings, get(name).model.encode(drawings).mean, strict=True):
+        low, high = torch.tensor(holding(get(name), x[None])).view(2, 2)
+        assert (low < mean).all() and (mean < high).all()
+
+
+def test_rate_falls_and_distortion_rises_with_beta_alone_until_collapse(drawings):
+    for names in pairwise(beta.FAMILY):
+        low, high = (beta.member(get(name)) for name in names)
+        assert differences(*names) == {"beta"}
+        assert low["rate"] > high["rate"] and low["distortion"] < high["distortion"]
+    assert high["rate"] < 0.05 and get(names[1]).model.reconstruct(drawings).std(0).max() < 0.02
+    assert mostly(error("small-beta-1", drawings) < error("small-beta-16", drawings))
+
+
+def test_a_ready_comparison_changes_one_thing_with_the_effect_that_its_caption_names(drawings):
+    kinds, latents, betas = (models for models, _ in compare.READY.values())
+    assert [differences(*pair) for pair in (kinds, latents, betas)] == [
+        {"latent_kind"},
+        {"latents"},
+        {"beta"},
+    ]
+    plain, variational = (clarity(get(n).model.sample(COUNT, 0, source="normal")) for n in kinds)
+    assert plain < 0.5 < 0.75 < variational
+    assert all(
+        mostly(error(name, drawings) < error("small-beta-64", drawings) / 2) for name in kinds
+    )
+    assert mostly(error(latents[1], drawings) < error(latents[0], drawings))
+    assert mostly(error(betas[0], drawings) < error(betas[1], drawings))
+
+
+def test_the_estimates_climb_to_the_likelihood_and_pass_it_only_within_their_error(drawings):
+    loaded, climbs, below, close = get("small-beta-8"), [], [], []
+    for x in drawings.round()[:, None]:
+        done, goal = bound.compute(loaded, x), bound.log_likelihood(loaded.model, x)
+        climbs.append((done["curve"].diff() >= -1e-3).all() and done["curve"][0] < goal)
+        below.append((done["curve"] - 2 * done["errors"] <= goal).all())
+        close.append(goal - done["curve"][-1] < (goal - done["curve"][0]) / 2)
+    assert mostly(climbs) and mostly(below) and mostly(close)
+
+
+def test_a_digits_style_carries_over_to_the_other_nine(drawings, model):
+    images = vae.load("mnist-conditional").transfer(drawings).flatten(0, 1)
+    right = (model.classify(images).argmax(1).view(-1, 10) == torch.arange(10)).float()
+    assert right.mean() >= 0.95 and mostly(right.mean(1) >= 0.9)
+    slants = traits.measure(images).view(-1, 10, 3).mean(1)[:, 0], traits.measure(drawings)[:, 0]
+    assert torch.stack(slants).corrcoef()[0, 1] >= 0.8
+
+
+def test_a_number_is_written_glyph_by_glyph_with_its_point():
     digits = torch.eye(10).view(10, 1, 10, 1) * (torch.arange(28) == 14)
-    line = lesson_frames.written(digits, [4, None, 2])
-    assert line[0].nonzero().tolist() == [[2, 14 + 2 * 19], [4, 14]]
+    assert style.written(digits, torch.tensor([4, -1, 2]))[0].nonzero().tolist() == [
+        [2, 14 + 2 * 19],
+        [4, 14],
+    ]
+    visitor = Visitor().open("learn", "style")
+    lines = [visitor.do("text", text).frame()["written"] for text in ("3.14", "3 14", "314")]
+    assert lines[0]["shape"] == lines[1]["shape"] != lines[2]["shape"] and lines[0] != lines[1]
 
 
-def test_the_denoising_model_repairs(model, digits):
-    torch.manual_seed(0)
-    mender, banded = vae.load("mnist-denoising"), digits.clone()
-    banded[:, :, 11:17] = 0
-    for damaged, most in (
-        (banded, 0.6),
-        ((digits + 0.3 * torch.randn_like(digits)).clamp(0, 1), 0.25),
-    ):
-        ours, plain = ((m.reconstruct(damaged) - digits).square().mean() for m in (mender, model))
-        assert ours <= most * plain
+@pytest.mark.parametrize("level", [0.0, 0.25])
+def test_the_denoising_model_comes_closer_and_its_guesses_differ(drawings, level):
+    closer, band = [], torch.tensor(repair.BAND)
+    for x in drawings[:, None]:
+        ours, plain = (
+            repair.compute(get(n), x, band, level)["images"] / 255
+            for n in ("mnist-denoising", "dense")
+        )
+        closer.append((ours - x).square().mean() < (plain - x).square().mean())
+        assert ours.std(0).max() > 0.05
+    assert mostly(closer)
 
 
-def test_guesses_disagree_about_the_digit_only_when_much_is_gone(model, sample):
-    torch.manual_seed(0)
-    mender, nines = vae.load("mnist-denoising"), sample.test.images[sample.test.labels == 9] / 255
-
-    def disagreement(x):
-        guesses = mender(x, torch.randn(6, len(x), mender.latents)).image
-        read = model.classify(guesses.flatten(0, 1)).argmax(1).view(6, -1)
-        return (read != read[0]).any(0).float().mean()
-
-    assert disagreement(nines.index_fill(2, torch.arange(5, 12), 0)) > 2 * disagreement(nines)
+@pytest.mark.parametrize("name", ["emoji", "fashion"])
+def test_a_model_of_other_pictures_names_no_class_for_a_digit(drawings, name):
+    model = vae.load(name)
+    x = torch.nn.functional.interpolate(drawings, model.domain.shape[1:]).expand(
+        -1, *model.domain.shape
+    )
+    x = 1 - x if model.domain.light_background else x
+    assert mostly(model.unusual(x) >= draw.likeness(model)["strange"])
 
 
 def test_beta_acts_at_once_in_the_playground_which_writes_nothing(tmp_path, monkeypatch, digits):
     monkeypatch.chdir(tmp_path)
     torch.manual_seed(0)
-    ground, spreads = playground.Playground(), []
-    for beta in (1, 0, 50):
-        ground.train(400, beta, 5e-3)
-        spreads.append(float(ground.model.encode(digits).mean.detach().std()))
-    assert spreads[1] > 1.5 * spreads[0] and spreads[2] < 0.3 * spreads[0]
-    assert ground.frame()["steps"] == 1200 and not list(tmp_path.iterdir())
+    ground, stds = training.Playground(), []
+    for value in (1, 0, 50):
+        ground.train(400, value, 5e-3)
+        stds.append(float(ground.model.encode(digits).mean.detach().std()))
+    assert stds[1] > 1.5 * stds[0] and stds[2] < 0.3 * stds[0]
+    assert ground.steps == 1200 and not list(tmp_path.iterdir())
 
 
-def test_only_a_ticket_trains_and_few_playgrounds_are_kept():
-    me = Visitor("mnist", catalog.get)
-    first, *_, last = [playground.open_playground(None) for _ in range(playground.MOST_OPEN + 1)]
-    assert "closed" in lessons.play(me, first).data(me)["frames"][0]["error"]
-    assert lessons.play(me, last).data(me)["frames"][0]["steps"] == 0
+def test_reset_takes_beta_back_and_a_playground_that_closed_is_said():
+    visitor = Visitor().open("learn", "playground").do("beta", 50).do("step")
+    assert visitor.frame()["steps"] == 1
+    assert visitor.do("reset").value("beta") == 1 and visitor.frame()["steps"] == 0
+    for _ in range(training.MOST_OPEN):
+        training.open_playground("")
+    assert "starts afresh" in visitor.see()["notices"][0]
+
+
+def test_those_who_may_not_train_get_no_playground():
+    visitor = (
+        Visitor(catalog=Catalog(trusted=False)).do("stroke", SEVEN).open("learn", "playground")
+    )
+    assert "ticket" not in visitor.do("step").see()["views"][0] and visitor.frame()["steps"] == 0

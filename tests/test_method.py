@@ -7,9 +7,9 @@ from torch.distributions import Bernoulli, MultivariateNormal, Normal, kl_diverg
 from vae.config import Architecture, Domain
 from vae.interface import Model
 from vae.models import objectives
+from vae.models.latents import Gaussian, Posterior
 from vae.models.model import Pass
 from vae.models.objectives import OBJECTIVES, Tuning
-from vae.models.posterior import Posterior
 from vae.models.priors import LearnedPrior
 from vae.models.shortcuts import cross_entropy
 
@@ -20,7 +20,9 @@ def seeded():
 
 def small(batch=7, **spec):
     torch.manual_seed(0)
-    model = Model(Architecture("dense", (16,), 4, gain=3, **spec), Domain((1, 6, 5)))
+    model = Model(Architecture("dense", (16,), 4, **spec), Domain((1, 6, 5)))
+    for layer in (*model.encoder.linear, model.decoder.linear[0]):
+        layer.weight.detach().mul_(3)
     return model.eval(), torch.rand(batch, 1, 6, 5).round()
 
 
@@ -31,7 +33,7 @@ def posterior(step):
 @pytest.mark.parametrize("batch", [1, 7, 64])
 def test_a_pass_and_the_elbo_equal_those_of_torch_distributions(batch):
     model, x = small(batch)
-    step = model(x, noise := torch.randn(batch, 4))
+    step = model(x, noise=(noise := torch.randn(batch, 4)))
     torch.testing.assert_close(step.z, step.mean + posterior(step).scale * noise)
     torch.testing.assert_close(step.image, model.decode(step.z))
     reconstruction = -Bernoulli(logits=model.logits(step.z)).log_prob(x).sum((1, 2, 3))
@@ -45,7 +47,7 @@ def test_a_pass_and_the_elbo_equal_those_of_torch_distributions(batch):
 def test_the_gaussian_likelihood_fits_its_variance_in_training_only():
     model, x = small(likelihood="gaussian")
     for training in [True] * 60 + [False]:
-        step = model.train(training)(x if training else 1 - x, torch.zeros(1, 4))
+        step = model.train(training)(x if training else 1 - x, noise=torch.zeros(1, 4))
     variance = (model.reconstruct(x) - x).square().mean()
     torch.testing.assert_close(model.likelihood.variance, variance)
     expected = -Normal(step.image, variance.sqrt()).log_prob(1 - x).sum((1, 2, 3))
@@ -54,7 +56,7 @@ def test_the_gaussian_likelihood_fits_its_variance_in_training_only():
 
 @pytest.mark.parametrize(("likelihood", "term"), [("squared-error", "mse"), ("bernoulli", None)])
 def test_a_plain_autoencoder_has_an_exact_code_and_any_likelihood(likelihood, term):
-    model, x = small(variational=False, likelihood=likelihood)
+    model, x = small(latent_kind="exact", likelihood=likelihood)
     step = model(x)
     assert step.log_var is None and torch.equal(step.z, step.mean) and not step.kl.any()
     loss, terms = objectives.elbo(model, step, Tuning())
@@ -75,7 +77,7 @@ def test_free_bits_charge_each_latent_at_least_that_much():
 @pytest.mark.parametrize("draws", [1, 2, 50])
 def test_iwae_is_the_log_of_the_mean_weight(draws):
     model, x = small()
-    step = model(x, torch.randn(draws, 7, 4).squeeze(0))
+    step = model(x, noise=torch.randn(draws, 7, 4).squeeze(0))
     log_w = Bernoulli(logits=model.logits(step.z)).log_prob(x).sum((-3, -2, -1))
     log_w += (Normal(0, 1).log_prob(step.z) - posterior(step).log_prob(step.z)).sum(-1)
     expected = -log_w.view(draws, 7).double().exp().mean(0).log().mean()
@@ -88,7 +90,7 @@ def test_dreg_has_the_bound_and_the_mean_gradient_of_iwae_with_less_noise():
     output = model.encoder(x).detach().requires_grad_()
     results = []
     for objective in (objectives.iwae, objectives.dreg):
-        step = model(x, noise, Posterior.from_output(output, True))
+        step = model(x, noise=noise, q=Gaussian().posterior(output))
         loss = objective(model, step, Tuning())[0]
         wanted = [output, next(model.decoder.parameters())]
         results.append((loss, *torch.autograd.grad(loss, wanted)))
@@ -159,7 +161,7 @@ def test_learned_prior_is_a_density_that_its_samples_and_kl_follow():
     posterior = Normal(torch.tensor([0.5, -1]), 0.7)
     z = posterior.sample((20_000,))
     expected = (posterior.log_prob(z).sum(1) - prior.log_prob(z)).mean()
-    kl = prior.kl(posterior.mean, posterior.variance.log(), z).sum(1).mean()
+    kl = Gaussian().kl(Posterior(posterior.mean, posterior.variance.log()), prior, z).sum(1).mean()
     assert kl.item() == pytest.approx(expected.item(), abs=0.03)
 
 

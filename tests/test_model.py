@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vae
-from vae import checkpoint
 from vae.config import Domain
 from vae.interface import Model
 from vae.models.geometry import path_between
+from vae.storage import checkpoint
 from vae.training.presets import PRESETS
 
 

@@ -146,3 +146,20 @@ def test_code_that_is_badly_named_is_refused(command):
     assert "FILE.py:NAME" in command("train", "--network", "mine.py")[2]
     assert "one of elbo" in command("train", "--objective", "elbow")[2]
     assert "network 'dense'" in command("train", "--start-from", "dense", *CODE[:2])[2]
+
+
+def test_a_collapse_under_an_own_loss_is_saved_to_be_looked_at():
+    def averaged(step):
+        return step.reconstruction / 784 + step.kl
+
+    verdict = vae.train("mnist-sample", objective=averaged, out="run").record["verdict"]
+    assert verdict["outcome"] == "collapsed" and "averaged over pixels" in verdict["remarks"][0]
+    assert vae.load("run").sample(9, seed=0, source="prior").std(0).max() < 0.1
+
+
+def test_an_own_loss_decodes_as_the_classes_of_its_batch():
+    def again(step, model):
+        assert torch.equal(model.decode(step.z), step.image)
+        return step.reconstruction + step.kl
+
+    assert vae.train("mnist-sample", objective=again, conditional=True, epochs=1).decoder_classes

@@ -16,8 +16,8 @@ import vae
 from benchmarks.harness import ROOT
 from vae.analysis.anomaly import anomaly_scores
 from vae.training import augment
+from vae.training.film import Film
 from vae.training.presets import PRESETS
-from vae.training.recorder import Film
 from vae.training.run import Run
 
 QUICKLY = ("--preset=quick", "--steps=120")
@@ -237,7 +237,7 @@ def test_a_conditional_model_learns_any_labelled_data(shapes):
     x = model.prepare(sorted(shapes.glob("*/*"))[:3])
     assert model.transfer(x).shape == (3, 2, 3, 16, 16) and model.classify(x).shape == (3, 2)
     assert not torch.equal(*(model.sample(1, 0, label=name) for name in model.domain.classes))
-    with pytest.raises(vae.InputError, match="given"):
+    with pytest.raises(vae.InputError, match="needs a class"):
         model.decode(torch.zeros(1, 4))
     with pytest.raises(vae.InputError, match="labelled"):
         vae.train(torch.rand(30, 8, 8), conditional=True)

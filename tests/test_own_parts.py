@@ -96,7 +96,7 @@ def test_a_new_term_reaches_the_log_the_table_and_the_record(monkeypatch, tmp_pa
 def test_the_optimiser_takes_the_steps_of_torchs_own(preset, monkeypatch):
     monkeypatch.setattr(optimizer, "has_bfloat16", lambda device: True)  # as torch's Muon does
     torch.manual_seed(0)
-    recipe, x = PRESETS[preset], torch.rand(16, 1, 8, 8)
+    recipe, x = PRESETS[preset].override(learning_rate=1e-3), torch.rand(16, 1, 8, 8)
     model = Model(replace(recipe.architecture, network="dense", widths=(48, 40)), Domain((1, 8, 8)))
     twin, ours = copy.deepcopy(model), optimizer.Optimizer(model, recipe)
     matrices = optimizer.hidden_matrices(twin) if ours.matrices else []
@@ -108,11 +108,10 @@ def test_the_optimiser_takes_the_steps_of_torchs_own(preset, monkeypatch):
         theirs.append(torch.optim.Muon(matrices, adjust_lr_fn="match_rms_adamw", **shared))
     before = nn.utils.parameters_to_vector(model.parameters()).detach()
     for noise in torch.randn(3, 16, model.latents):
-        steps = model(x, noise), twin(x, noise)
-        ours.step((steps[0].reconstruction + steps[0].kl).mean(), 1e-3)
-        twin.zero_grad()
-        (steps[1].reconstruction + steps[1].kl).mean().backward()
-        for each in theirs:
+        steps = model(x, noise=noise), twin(x, noise=noise)
+        ours.zero_grad(), twin.zero_grad()
+        sum(step.reconstruction + step.kl for step in steps).mean().backward()
+        for each in (ours, *theirs):
             each.step()
     a, b = (nn.utils.parameters_to_vector(m.parameters()) - before for m in (model, twin))
     assert (a - b).norm() < 0.01 * b.norm()

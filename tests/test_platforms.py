@@ -11,13 +11,13 @@ import pytest
 import torch
 
 import vae
-from vae import checkpoint, files
-from vae.app import access, server
-from vae.commands import app
+from vae.cli import app
 from vae.config import HOME
 from vae.devices import choose_device
 from vae.errors import InputError
+from vae.hosts.streamlit import access, server
 from vae.pictures import reading
+from vae.storage import checkpoint, files
 
 
 def test_a_mac_trains_on_its_cpu_unless_asked(monkeypatch):

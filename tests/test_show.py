@@ -1,5 +1,7 @@
 """vae.show, as far as it needs no browser."""
 
+import itertools
+import random
 import subprocess
 import sys
 
@@ -9,19 +11,21 @@ import torch
 from PIL import Image
 
 import vae
-from vae import checkpoint, showing
-from vae.notebook.widget import Lab
+from tests.lab_tools import any_value
+from vae.hosts import show
+from vae.hosts.notebook.widget import Lab
+from vae.storage import checkpoint
 
 WITHOUT = """
 import sys
 sys.modules.update(dict.fromkeys(["streamlit", "starlette", "pillow_heif", "torchvision"]))
 import vae
-from vae import showing
-from vae.notebook.widget import Lab
+from vae.hosts import show
+from vae.hosts.notebook.widget import Lab
 
 model = vae.train("mnist-sample", preset="small", epochs=1)
 for page in ("draw", "explore", "interpolate"):
-    assert "image" in Lab(*showing.subjects([model]), page).data["frames"][0]
+    assert "image" in Lab(*show.loaded_models([model]), page).data["frames"][0]
 """
 
 
@@ -30,26 +34,35 @@ def test_a_notebook_needs_none_of_the_apps_packages(tmp_path):
 
 
 def test_a_missing_extra_is_named(model, monkeypatch):
-    monkeypatch.setattr(showing, "in_notebook", lambda: True)
+    monkeypatch.setattr(show, "in_notebook", lambda: True)
     monkeypatch.setitem(sys.modules, "anywidget", None)
     with pytest.raises(vae.InputError, match=r"vae-lab\[notebook\].*pip install anywidget"):
         vae.show(model)
 
 
 @pytest.mark.parametrize("name", checkpoint.bundled())
-def test_every_page_and_tool_of_the_widget_works(name):
-    lab, stamps = Lab(*showing.subjects([name])), iter(range(1, 99))
+def test_every_page_and_control_of_the_widget_works(name):
+    lab, stamps, chance = Lab(*show.loaded_models([name])), itertools.count(1), random.Random(0)
 
-    def gesture(**parts):
-        lab.answer(lab, {"gesture": parts | {"stamp": next(stamps)}}, [])
-        assert "image" in lab.data["frames"][0]
+    def gesture(page, name, value=None):
+        lab.answer(
+            lab,
+            {"gesture": {"page": page, "name": name, "value": value, "stamp": next(stamps)}},
+            [],
+        )
+        assert (
+            "image" in lab.data["frames"][0]
+            and lab.data["page"] == page
+            and not lab.data["notices"]
+        )
 
     for page in lab.data["pages"]:
-        gesture(type="page", page=page)
-        for tool in lab.data["tools"]:
-            gesture(type="tool", name=tool["name"], value=[None, *tool["choices"]][-1])
-        assert lab.data["page"] == page
-    assert lab.me.work.controls["interpolate.path"] == "Spherical" and lab.me.work.drawing.picture
+        gesture(page, "open")
+        assert not {"link", "upload"} & set(lab.data["controls"])
+        for control, looks in lab.data["controls"].items():
+            if control not in ("clear", "undo", "gif", "pixels"):
+                gesture(page, control, any_value(looks, chance))
+    assert lab.session.get("drawing").picture
 
 
 def test_a_model_displays_as_a_few_lines(model):
@@ -67,10 +80,10 @@ def test_a_batch_in_any_usual_form_gives_the_same_sheet(digits, tmp_path, monkey
     assert np.array_equal(expected[:112:4, :112:4, 0], (x[0, 0] * 255).round())
     bytes_, tracked = (x * 255).round().byte(), x.clone().requires_grad_()
     for form in (x[:, 0], x.flatten(1), x.movedim(1, -1).numpy(), bytes_, 2 * x - 1, tracked, [*x]):
-        assert np.abs(np.array(showing.sheet([form])) - expected).max() <= 1
+        assert np.abs(np.array(show.sheet([form])) - expected).max() <= 1
     for one in (x[0], x[0, 0], x[0].flatten(), x[:1].flatten(1), x[0].expand(3, -1, -1)):
-        assert showing.sheet([one]).size == (112, 112)
-    assert showing.sheet([x, x[:2]]).height > 2 * len(expected)
+        assert show.sheet([one]).size == (112, 112)
+    assert show.sheet([x, x[:2]]).height > 2 * len(expected)
 
 
 def test_what_cannot_be_shown_is_refused(model, digits):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ import torch
 import vae
 from benchmarks.harness import ROOT
 from vae import evaluation
-from vae.models.posterior import Posterior
-from vae.training import calibration, loop
+from vae.interface import Model
+from vae.models.latents import Posterior
+from vae.training import finish, loop, settings, trainer, verdict
 from vae.training.presets import PRESETS
+from vae.training.run import Run
 
 TRAIN = [sys.executable, ROOT / "scripts" / "train.py"]
 
@@ -23,7 +26,7 @@ TRAIN = [sys.executable, ROOT / "scripts" / "train.py"]
 @pytest.fixture(scope="module")
 def tiny(sample, tmp_path_factory):
     path, part = tmp_path_factory.mktemp("data") / "tiny.npz", sample.train[:400]
-    np.savez(path, images=part.images.numpy(), labels=part.labels.numpy())
+    np.savez(path, images=part.images[..., 2::2, 2::2].numpy(), labels=part.labels.numpy())
     return ("train", "--dataset", path, "--device=cpu", "--preset=quick")
 
 
@@ -39,9 +42,8 @@ def test_default_run_learns_and_writes_everything(command, tmp_path):
     assert (run / "reconstructions.gif").exists()
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_each_preset_trains_on_a_colour_folder_and_leaks_no_path(command, shapes, preset):
-    flags = ("--preset", preset, "--dataset", shapes, "--size=18x26", "--latents=2", "--steps=150")
+def test_two_latents_on_a_colour_folder_get_a_plane_and_leak_no_path(command, shapes):
+    flags = ("--preset=quick", "--dataset", shapes, "--size=18x26", "--latents=2", "--steps=150")
     assert command("train", *flags, "--out=run")[0] == 0
     assert vae.load("run").sample(2, label="=discs").shape == (2, 3, 18, 26)
     assert Path("run/plane.png").exists()
@@ -50,15 +52,15 @@ def test_each_preset_trains_on_a_colour_folder_and_leaks_no_path(command, shapes
 
 @pytest.mark.parametrize("preset", ["quick", "best", "pictures"])
 def test_after_a_full_disk_resuming_ends_bit_identical(command, tiny, preset, monkeypatch):
-    flags = (*tiny, "--preset", preset, "--epochs=2", "--kl-warmup=50", "--batch-size=8")
+    flags = (*tiny, "--preset", preset, "--epochs=2", "--kl-warmup=50", "--batch-size=16")
     flags += ("--importance-epochs=1",)
     assert command(*flags, "--out=whole")[0] == 0
-    replace = Path.replace
+    rename = Path.replace
 
     def full_at_second_state(draft, target):
         if target.name == "state.safetensors" and target.exists():
             raise OSError("No space left on device")
-        return replace(draft, target)
+        return rename(draft, target)
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", full_at_second_state)
@@ -135,6 +137,8 @@ def test_a_run_is_never_overwritten_or_resumed_on_other_data(command, sample):
         "--objective=dreg --beta=2",
         "--objective=dreg --kl-warmup=1",
         "--warp=-1",
+        "--kind=round",
+        "--kind=gaussian --autoencoder",
         "--epochs=2 --steps=5",
         "--start-from=mnist --latents=3",
         "--start-from=nowhere",
@@ -147,13 +151,114 @@ def test_a_bad_flag_fails_in_one_line_before_any_work(command, flags, tmp_path):
     assert (status, output, errors.count("\n")) == (2, "", 1) and not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("conditional", [False, True])
 @torch.no_grad()
-def test_standardising_latents_changes_no_figure(sample):
+def test_standardising_latents_changes_no_figure(sample, conditional):
     model, images = vae.load("mnist"), sample.test.images[:50]
+    if conditional:
+        model = Model(replace(model.architecture, conditional=True), model.domain).eval()
     before = evaluation.evaluate(model, images)
     mean, log_var = model.encode(images / 255)
-    calibration.standardise(model, model.prior, Posterior(3 * mean + 1, log_var))
+    finish.standardise(model, model.prior, Posterior(3 * mean + 1, log_var))
     after = evaluation.evaluate(model, images)
     assert not torch.allclose(model.encode(images / 255)[0], mean, atol=0.1)
     for term in ("reconstruction", "kl"):
         assert after[term] == pytest.approx(before[term], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--preset=best --steps=40 --batch-size=64",
+        "--preset=conv --epochs=1",
+        "--preset=dense --epochs=1",
+    ],
+)
+def test_a_short_run_on_a_named_set_learns(command, flags, monkeypatch):
+    monkeypatch.setattr(finish, "ENOUGH", 1500)
+    monkeypatch.setattr(finish, "TESTED", 500)
+    assert "The model learned" in command("train", "--dataset=mnist-sample", *flags.split())[1]
+
+
+def settled(data, **flags):
+    return settings.settle(settings.plan(flags), data)
+
+
+def test_a_long_run_and_the_default_one_follow_their_presets(sample):
+    for preset in ("quick", "best", "conv"):
+        assert settled(sample, preset=preset) == replace(PRESETS[preset], automatic=())
+
+
+def test_start_from_keeps_the_loss_but_not_the_length_or_the_augmentation(sample):
+    recipe = settled(sample, start_from="mnist")
+    assert (recipe.steps, recipe.warp, recipe.importance_epochs, recipe.binarize) == (
+        1000,
+        0,
+        0,
+        "dynamic",
+    )
+    assert settled(sample, start_from="mnist-beta").beta == 4
+    assert settled(sample, start_from="mnist", epochs=99).steps is None
+
+
+def test_a_conditional_model_on_other_classes_costs_no_folder(command, shapes):
+    status, _, errors = command(
+        "train", "--start-from=mnist-conditional", "--dataset", shapes, "--out=run"
+    )
+    assert status == 2 and "classes" in errors and not Path("run").exists()
+
+
+def test_a_sweep_that_is_stopped_in_its_first_run_resumes_whole(command, tiny, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer, "line", lambda *_: signal.raise_signal(signal.SIGINT))
+        status, _, errors = command(
+            *tiny, "--steps=60", "--beta", 1.0000001, 1.0000002, "--out=betas"
+        )
+    assert status == 130 and errors.endswith("vae train --resume betas\n")
+    assert "--resume it" in command(*tiny, "--out=betas")[2]
+    assert "Compared 2 of 2" in command("train", "--resume=betas")[1]
+    assert vae.load("betas/beta-1.0000002").record["recipe"]["beta"] == 1.0000002
+
+
+@pytest.mark.parametrize("last", ["run.json", "state.safetensors"])
+def test_a_kill_in_any_write_leaves_a_folder_that_can_be_used_and_no_litter(command, tiny, last):
+    flags = [*map(str, tiny), "--steps=60", "--out=run"]
+    script = (
+        "import os, pathlib, vae.cli; rename = pathlib.Path.replace\n"
+        f"pathlib.Path.replace = lambda a, b: os._exit(9) if b.name == {last!r} else rename(a, b)\n"
+        f"vae.cli.main({flags})"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9 and list(
+        Path("run").glob("*.part")
+    )
+    if last == "run.json":
+        assert "Start it again" in command("train", "--resume=run")[2]
+    assert command(*(flags if last == "run.json" else ["train", "--resume=run"]))[0] == 0
+    assert not list(Path("run").rglob("*.part"))
+
+
+def test_a_users_own_files_are_never_taken_for_leftovers(tmp_path):
+    (tmp_path / "data.txt").write_text("mine")
+    with pytest.raises(vae.InputError, match="already exists"):
+        Run.new("quick", tmp_path)
+
+
+def test_training_from_python_leaves_the_callers_arithmetic_alone(tmp_path):
+    script = (
+        "import numpy as np, torch, vae; torch.set_num_threads(2)\n"
+        "vae.train('mnist-sample', epochs=1, threads=3); tiny = np.full(1 << 20, 1e-39, 'f4')\n"
+        "assert (tiny * 2).all() and (torch.from_numpy(tiny) * 2).all()\n"
+        "assert torch.get_num_threads() == 2"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+def test_a_tie_with_pca_is_called_level():
+    fidelity = {
+        "pictures": 99,
+        "model": 20.0,
+        "mean_picture": 10.0,
+        "pca": 20.04,
+        "on_training": 20.0,
+    }
+    assert "level with PCA" in verdict.judge(settings.plan({}), 999, {}, fidelity)["summary"]

@@ -17,8 +17,8 @@ import vae
 from tests import students
 from tests.students import Planar, cross_entropy, fit, squared_error, with_logits
 from vae.evaluation import evaluate
-from vae.live.subject import Subject
-from vae.notebook.widget import Lab
+from vae.hosts.notebook.widget import Lab
+from vae.lab.loaded import LoadedModel
 
 
 @pytest.fixture(scope="module")
@@ -72,9 +72,9 @@ def test_the_classic_recipes_get_the_whole_interface(recipe, cost, shape, latent
     net = fit(recipe(), pictures.view(-1, *shape), cost, 250, rate=2e-3)
     model, said = wrap(net.encode, net.decode, "mnist-sample")
     assert not said and model.latents == latents
-    assert model.variational == (recipe is not students.Autoencoder)
+    assert model.latent_kind.has_kl == (recipe is not students.Autoencoder)
     code = net.encode(pictures[:5].view(-1, *shape))
-    theirs = net.decode(code[0] if model.variational else code).view_as(pictures[:5])
+    theirs = net.decode(code[0] if model.latent_kind.has_kl else code).view_as(pictures[:5])
     theirs = theirs.sigmoid() if cost is with_logits else theirs
     assert torch.allclose(model.reconstruct(pictures[:5]), theirs, atol=1e-5)
     assert model.sample(6, label=7).shape == model.interpolate(*pictures[:2, None], 6).shape
@@ -82,7 +82,7 @@ def test_the_classic_recipes_get_the_whole_interface(recipe, cost, shape, latent
         model.classify(pictures[:3]).shape == (3, 10) and model.unusual(pictures[:3]).max() <= 100
     )
     assert evaluate(model, (pictures[:20] * 255).byte(), draws=10)["active_latents"] >= 1
-    assert len(Lab(Subject("mine", model), "explore").data["scene"]["latents"]) == latents
+    assert len(Lab(LoadedModel("mine", model), "explore").data["scene"]["latents"]) == latents
 
 
 @pytest.mark.parametrize("kind", ["VAE", "AE"])
@@ -98,7 +98,7 @@ def test_a_model_from_pythae(kind, x, few):
         net({"data": batch}).loss.backward()
         optimizer.step()
     model, said = wrap(net.encoder, net.decoder, few)
-    assert not said and model.variational == (kind == "VAE")
+    assert not said and model.latent_kind.has_kl == (kind == "VAE")
     theirs = net.decoder(net.encoder(x[:5]).embedding).reconstruction
     assert torch.allclose(model.reconstruct(x[:5]), theirs, atol=1e-5)
 
@@ -282,8 +282,8 @@ def test_colour_pictures_in_a_folder_take_the_networks_size(shapes):
     encoder = nn.Sequential(nn.Conv2d(3, 4, 4, 4), nn.Flatten(), nn.Linear(144, 6))
     decoder = nn.Sequential(nn.ConvTranspose2d(3, 3, 24), nn.Tanh())
     model, _ = wrap(encoder, decoder, shapes)
-    assert model.sample(2).shape == (2, 3, 24, 24) and model.variational
-    assert Subject("mine", model).examples.real
+    assert model.sample(2).shape == (2, 3, 24, 24) and model.latent_kind.has_kl
+    assert LoadedModel("mine", model).examples.real
 
 
 def test_what_cannot_work_is_refused_in_words(net, few, tmp_path):

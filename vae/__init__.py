@@ -20,9 +20,9 @@ def load(model: str | PathLike[str], network: Callable[..., Any] | str | None = 
 
     One that was trained with your own `network` needs it again: a file never makes code run.
     """
-    from vae.checkpoint import find
     from vae.interface import Model
-    from vae.own import naming
+    from vae.interop import naming
+    from vae.storage.checkpoint import find
 
     with naming.supplied({"network": network}):
         return Model.load(find(model))
@@ -34,13 +34,17 @@ def train(dataset: Any = None, **flags: Any) -> "Model":
     The keywords are the flags of `vae train`, and it writes the same run folder. Your own code
     goes in as `network=build(shape, latents)` and `objective=loss(step, x)`.
     """
-    from vae.own import naming
-    from vae.training import plan, trainer
+    from vae.interop import naming
+    from vae.training import settings, sweep, trainer
 
-    in_memory = not isinstance(dataset, str | PathLike | None)
+    in_memory = None if isinstance(dataset, str | PathLike) else dataset
     with naming.supplied(flags) as names:
-        run, settings = plan.plan(dataset=plan.IN_MEMORY if in_memory else dataset, **flags | names)
-        return trainer.train(run, settings, dataset if in_memory else None)
+        source = dataset if in_memory is None else settings.IN_MEMORY
+        run, runs = sweep.plan_runs(dataset=source, **flags | names)
+        if run not in runs:
+            run.release()
+            raise InputError("vae.train makes one model. For a sweep, call it in a loop.")
+        return trainer.train(run, runs[run], in_memory)
 
 
 def wrap(
@@ -56,7 +60,7 @@ def wrap(
     These override what is worked out: outputs ("logits", "probabilities" or "inputs"), size and
     likelihood. `name` is what the app calls the model, and `data_dir` is where MNIST is kept.
     """
-    from vae.own import wrapping
+    from vae.interop import wrapping
 
     return wrapping.wrap(encode, decode, data, **conventions)
 
@@ -67,9 +71,9 @@ def show(*things: Any, page: str = "draw", port: int | None = None) -> None:
     Batches of images are shown as one picture. `page` is the widget's first page, and `port` is
     the app's.
     """
-    from vae import showing
+    from vae.hosts import show
 
-    showing.show(things, page, port)
+    show.show(things, page, port)
 
 
 def export(model: "Model | str | PathLike[str]", out: str | PathLike[str] | None = None) -> Path:

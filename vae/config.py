@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from vae.errors import InputError, require_range
-from vae.files import printable
+from vae.text import as_text
 
 Shape = tuple[int, int, int]  # channels, height, width
 Binarization = Literal["none", "dynamic", "threshold"]
@@ -27,7 +27,6 @@ MAX_CLASSES = 200
 MAX_SEED = 2**32 - 1
 MAX_SAMPLES = 100_000
 MAX_TEMPERATURE = 10.0
-CROWD = 8  # from this many gestures at once, the server favours throughput
 FEWEST_DESCRIBED = 8  # no statistic in a checkpoint describes fewer training pictures
 
 OWN = "own:"  # starts the name of a network or an objective that is the user's code
@@ -36,14 +35,6 @@ RUN_MODEL = "model.safetensors"
 PACKAGE = Path(__file__).parent
 # The launcher, its theme and checkpoints/: inside the package in a wheel, beside it in a checkout.
 HOME = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent
-
-
-def require_known_format(name: str, found: int, known: int) -> None:
-    if found > known:
-        raise InputError(
-            f"{name} has the newer format {found}; this VAE Lab reads up to format {known}. "
-            "Update VAE Lab to open it."
-        )
 
 
 def code_is_needed(kind: str, name: str) -> InputError:
@@ -66,10 +57,10 @@ class Architecture:
     latents: int
     activation: Literal["relu", "silu"] = "relu"
     prior: Literal["normal", "learned", "fitted"] = "normal"
-    variational: bool = True
+    latent_kind: str = "gaussian"  # a key of vae.models.latents.LATENT_KINDS
     likelihood: LikelihoodName = "bernoulli"
     conditional: bool = False  # the decoder is told the class
-    gain: float = 1.0  # torch starts dense layers so small that early steps learn little
+    gain: float = 1.0  # on the first weights; torch's are so small that early steps learn little
 
     def __post_init__(self) -> None:
         self.widths = tuple(self.widths)  # JSON gives a list
@@ -77,11 +68,6 @@ class Architecture:
         require_range("The number of layers", len(self.widths), 0, 16)
         for width in self.widths:
             require_range("A layer's width", width, 1, 4096)
-        if self.variational and self.likelihood == "squared-error":
-            raise InputError(
-                "A mean squared error is not in nats, so it cannot be added to a KL. "
-                "For a VAE, the squared error is --likelihood gaussian."
-            )
 
 
 @dataclass
@@ -97,7 +83,7 @@ class Domain:
 
     def __post_init__(self) -> None:
         channels, height, width = self.shape
-        self.shape, self.classes = (channels, height, width), tuple(map(printable, self.classes))
+        self.shape, self.classes = (channels, height, width), tuple(map(as_text, self.classes))
         require_range("The number of classes", len(self.classes), 0, MAX_CLASSES)
         require_range("The number of channels", channels, 1, 3)
         require_range("A picture's height", height, 1, MAX_SIDE)

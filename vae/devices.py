@@ -1,5 +1,6 @@
 """Where the arithmetic runs."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,17 +26,42 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def tune_cpu(threads: int | None = None) -> None:
-    """Settings for long arithmetic. They last for the whole process."""
-    torch.set_flush_denormal(True)  # tiny Adam moments would otherwise slow a CPU many times over
+def tune_process(threads: int | None = None) -> None:
+    """Settings that last, so only for a process that is our own: a command or the server."""
+    torch.set_flush_denormal(True)  # before torch starts its threads, so that they inherit it
     torch.set_num_threads(threads or torch.get_num_threads())
     # Once it has seen a large block freed, glibc stops handing memory back after every step.
     torch.empty(30 << 20, dtype=torch.uint8)
 
 
 @contextmanager
+def tuned(threads: int | None = None) -> Iterator[None]:
+    """The same settings for one block. The caller's arithmetic is left as it was."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads or before)
+    torch.ones(1 << 20).sum()  # starts torch's threads now, or they would flush for good
+    try:
+        with denormals_flushed():
+            tune_process(threads)
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def denormals_flushed() -> Iterator[None]:
+    """Adam's moments decay into denormal numbers, which slow some CPUs many times over."""
+    flushed = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(flushed)
+
+
+@contextmanager
 def seeded(seed: int, device: torch.device = CPU) -> Iterator[None]:
-    """All chance inside follows from the seed, dropout too. The caller's own is left as it was."""
+    """All randomness inside follows from the seed, dropout too. The caller's is left alone."""
     accelerators = [] if device.type == "cpu" else [device]
     with torch.random.fork_rng(accelerators, device_type=device.type if accelerators else "cuda"):
         (torch.manual_seed if accelerators else torch.default_generator.manual_seed)(seed)

@@ -3,50 +3,40 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 from tqdm import tqdm
 
 from vae.config import Binarization
-from vae.devices import BATCH, has_bfloat16, seeded
+from vae.devices import BATCH, has_bfloat16
 from vae.errors import InputError
-from vae.models.model import VAE, Pass
-from vae.models.objectives import Terms, costs, importance_bound, log_weights
-from vae.models.posterior import is_active
+from vae.interface import Model
+from vae.models.latents import is_active
+from vae.models.model import Pass
+from vae.models.objectives import Terms, importance_bound, log_weights, pass_terms
 from vae.pictures.pixels import to_pixels
-from vae.records import Figures
+from vae.storage.records import Figures
 
+Score = Callable[[Model, Tensor], tuple[Pass, Terms]]
 DRAWS_AT_ONCE = 1000  # bounds memory, however many draws are asked for
 
 
-@contextmanager
-def measuring(model: VAE, seed: int = 0) -> Iterator[None]:
-    """No gradients, no dropout and no learning of statistics; then back as it was."""
-    training = model.training
-    try:
-        with torch.no_grad(), seeded(seed, model.eval().offset.device):
-            yield
-    finally:
-        model.train(training)
-
-
-def one_draw(model: VAE, x: Tensor) -> tuple[Pass, Terms]:
+def one_draw(model: Model, x: Tensor) -> tuple[Pass, Terms]:
     step = model(x, q=model.posterior(x))
-    return step, costs(model, step)
+    return step, pass_terms(model, step)
 
 
 def evaluate(
-    model: VAE,
+    model: Model,
     images: Tensor,
     binarize: Binarization = "none",
     draws: int = 0,
     subset: int | None = None,
     seed: int = 0,
     seconds: float = math.inf,
-    score: Callable[[VAE, Tensor], tuple[Pass, Terms]] = one_draw,
+    score: Score = one_draw,
 ) -> Figures:
     """The mean of each term, for `images` as bytes. With `draws`, the likelihood too.
 
@@ -58,9 +48,9 @@ def evaluate(
         shape = ", ".join(map(str, model.offset.shape))
         raise InputError(f"The images must be a tensor of bytes (uint8), shaped (N, {shape}).")
     deadline = time.monotonic() + seconds
-    device, means, losses = model.offset.device, [], []
+    device, means, losses = model.device, [], []
     totals: dict[str, float] = defaultdict(float)
-    with measuring(model, seed):
+    with model.measuring(seed):
         for part in images.split(BATCH):
             step, terms = score(model, to_pixels(part.to(device), binarize))
             for name, term in terms.items():
@@ -76,7 +66,7 @@ def evaluate(
             active_latents=active,
         )
         figures.update(totals)  # type: ignore[typeddict-item]
-        if draws and model.variational:
+        if draws and model.latent_kind.has_kl:
             chosen = images[torch.randperm(len(images))[:subset]]
             bounds = []
             with tqdm(total=len(chosen), unit=" images", leave=False, delay=1) as bar:
@@ -92,18 +82,18 @@ def evaluate(
     return figures
 
 
-def sample_weights(model: VAE, x: Tensor, draws: int) -> Tensor:
+def sample_weights(model: Model, x: Tensor, draws: int) -> Tensor:
     """Log importance weights, (draws, N)."""
-    q, parts = model.posterior(x), []
+    q, label, parts = model.posterior(x), model.labels_for(x), []
     # A few draws carry nearly all the weight. bfloat16 finds them, and float32 weighs them.
     screen = draws % DRAWS_AT_ONCE == 0 and has_bfloat16(x.device)
     for done in range(0, draws, DRAWS_AT_ONCE):
         noise = torch.randn(min(DRAWS_AT_ONCE, draws - done), *q.mean.shape, device=x.device)
         with torch.autocast(x.device.type, torch.bfloat16, enabled=screen):
-            log_w = log_weights(model, model(x, noise, q))
+            log_w = log_weights(model, model(x, label, noise=noise, q=q))
         if screen:
             best = log_w.topk(len(noise) // 10, dim=0).indices, torch.arange(len(x))
-            log_w[best] = log_weights(model, model(x, noise[best], q))
+            log_w[best] = log_weights(model, model(x, label, noise=noise[best], q=q))
         parts.append(log_w)
     return torch.cat(parts)
 

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from vae.config import Domain
 from vae.errors import InputError, require_packages
-from vae.files import require_unused_folder, reserved, write_atomically
 from vae.interface import Model
+from vae.storage.files import require_unused_folder, reserved, write_atomically
 
 TOLERANCE = 1e-3
 
@@ -38,11 +38,11 @@ class Part(nn.Module):
 
 
 class Encoder(Part):
-    """Images to the mean and, unless it is a plain autoencoder, the log variance."""
+    """Images to the parameters of their posteriors, such as the mean and the log variance."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.inputs, self.outputs = ["images"], ["mean", "log_var"][: 1 + model.variational]
+        self.inputs, self.outputs = ["images"], list(model.latent_kind.outputs)
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         return tuple(part for part in self.model.posterior(images) if part is not None)
@@ -56,11 +56,11 @@ class Decoder(Part):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.inputs = ["codes", "classes"][: 1 + model.architecture.conditional]
+        self.inputs = ["codes", "classes"] if model.decoder_classes else ["codes"]
         self.outputs = ["images"]
 
     def forward(self, codes: Tensor, classes: Tensor | None = None) -> Tensor:
-        return self.model.given(classes).logits(codes).sigmoid()
+        return self.model.logits(codes, classes).sigmoid()
 
     def example(self, count: int) -> tuple[Tensor, ...]:
         classes = torch.arange(count) % max(1, len(self.model.domain.classes))
@@ -133,17 +133,16 @@ def note(model: Model) -> str:
         "",
         "encoder.onnx",
         f"  in   images   {images}",
-        f"  out  mean     {codes}",
+        *(f"  out  {name:<9}{codes}" for name in model.latent_kind.outputs),
+        f"  A picture's code is {model.latent_kind.formula}.",
     ]
-    if model.variational:
-        lines.append(f"  out  log_var  {codes}; a draw is mean + exp(log_var / 2) * noise")
     lines += ["", "decoder.onnx", f"  in   codes    {codes}"]
-    if model.architecture.conditional:
+    if model.decoder_classes:
         lines.append("  in   classes  int64 (batch,): the model is conditional; the class to draw")
         lines += [f"{i:>18} = {name!r}" for i, name in enumerate(model.domain.classes)]
     lines += [f"  out  images   {images}: pixel means from 0 to 1", "", "Preparing the input"]
     paragraphs = [*preparation(model.domain), "model.prepare(picture) in VAE Lab does all of this."]
-    if model.architecture.prior != "normal" or not model.variational:
+    if "normal" in model.sources:
         paragraphs.append(
             "N(0, I) is not this model's prior, so its draws decode badly. Take codes from the "
             "encoder, or from model.sample_codes(count)."

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from vae.config import Architecture
 from vae.devices import seeded
 from vae.errors import InputError
-from vae.own.parts import as_network
-from vae.own.trial import explained
+from vae.interop.parts import as_network
+from vae.interop.trial import explained
 
 DRAWS = 20_000
 SHAPE = (1, 28, 28)

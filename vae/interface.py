@@ -3,69 +3,251 @@
 import copy
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import torch
 from torch import Tensor
 
-from vae import checkpoint, report
-from vae.analysis import anomaly
-from vae.config import MAX_SAMPLES, OWN, RUN_MODEL, Architecture, Domain, code_is_needed
+from vae.analysis import anomaly, classes
+from vae.config import (
+    FEWEST_DESCRIBED,
+    MAX_SAMPLES,
+    MAX_SEED,
+    MAX_TEMPERATURE,
+    OWN,
+    RUN_MODEL,
+    Architecture,
+    Domain,
+    Source,
+)
 from vae.data.splits import Split
 from vae.devices import BATCH, seeded
-from vae.errors import InputError, require_range
+from vae.errors import InputError, require_choice, require_range
 from vae.models.geometry import path_between
-from vae.models.likelihoods import LIKELIHOODS
+from vae.models.latents import Posterior
 from vae.models.mixture import FittedPrior, Mixture
 from vae.models.model import VAE, Pass
-from vae.models.networks import NETWORKS, Networks
-from vae.models.posterior import Posterior
-from vae.models.priors import PRIORS
-from vae.models.summary import Summary
+from vae.models.networks import Networks, build_networks
+from vae.models.priors import NormalPrior, Prior
 from vae.pictures import prepare
 from vae.pictures.arrays import Pictures
+from vae.pictures.pixels import checked, checked_images
 from vae.pictures.strokes import Strokes
-from vae.records import new_record
-from vae.sampling import sample_codes
+from vae.storage import checkpoint, describe
+from vae.storage.records import new_record
+
+Label = str | int | Tensor | None  # a class, or a tensor with the index of one for each picture
 
 
 class Model(VAE):
+    """A `label` matters only to a conditional decoder. Without one, it is read from the picture."""
+
     name = "mine"  # in the app and in a notebook
     examples: Split | None = None  # real pictures for the map; never saved
+    default_label: Label = None
 
     def __init__(
-        self,
-        architecture: Architecture,
-        domain: Domain,
-        decoder_inputs: int = 0,
-        networks: Networks | None = None,
+        self, architecture: Architecture, domain: Domain, networks: Networks | None = None
     ) -> None:
-        """The decoder takes that many `decoder_inputs` beside the code."""
-        if not networks and architecture.network not in NETWORKS:
-            raise code_is_needed("network", architecture.network)
-        latents, variational = architecture.latents, architecture.variational
-        outputs = 2 * latents if variational else latents
-        built = copy.copy(architecture)
-        built.latents += decoder_inputs
-        mixture, prior = Mixture(len(domain.classes)), architecture.prior
-        super().__init__(
-            *(networks or NETWORKS[architecture.network](built, domain.shape, outputs)),
-            LIKELIHOODS[architecture.likelihood](),
-            FittedPrior(latents, mixture) if prior == "fitted" else PRIORS[prior](latents),
-            domain.shape,
-            variational,
+        super().__init__(architecture, domain, networks)
+        self.record = new_record()
+
+    def __repr__(self) -> str:
+        """A summary. The layers are in `encoder` and `decoder`."""
+        (channels, height, width), title = self.domain.shape, self.latent_kind.title
+        count = sum(weight.numel() for weight in self.parameters())
+        return (
+            f"{title[0].upper()}{title[1:]} for {width}×{height} "
+            f"{'grey' if channels == 1 else 'colour'} pictures, {count:,} parameters\n"
+            + describe.about(self.architecture, self.record)
         )
-        self.architecture, self.domain, self.record = architecture, domain, new_record()
-        self.mixture, self.summary = mixture, Summary(latents)  # fitted when training ends
 
-    @staticmethod
-    def build(architecture: Architecture, domain: Domain) -> "Model":
-        from vae.conditional import Conditional  # here, since it extends this class
+    # Pictures and codes
 
-        return (Conditional if architecture.conditional else Model)(architecture, domain)
+    def prepare(self, picture: Pictures, clean: bool = True) -> Tensor:
+        """A path, open file, PIL image or array, or a list of them, as (N, C, H, W) in [0, 1]."""
+        return prepare.from_picture(picture, self.domain, clean).to(self.device)
+
+    def prepare_strokes(self, strokes: Strokes) -> Tensor:
+        """Pen strokes, each a list of (x, y) in any units with y down, as model input."""
+        return prepare.from_strokes(strokes, self.domain).to(self.device)
+
+    def forward(
+        self,
+        x: Tensor,
+        label: Label = None,
+        *,
+        noise: Tensor | None = None,
+        q: Posterior | None = None,
+    ) -> Pass:
+        """One pass with one draw. With `q` or in training, x is trusted, as checks take time."""
+        x = x if q or self.training else self.checked_images(x)
+        return super().forward(x, self.labels_for(x, label), noise=noise, q=q)
+
+    def encode(self, x: Tensor) -> Posterior:
+        """The mean and log variance (None for an autoencoder), (N, latents) each."""
+        return Posterior.join(map(self.posterior, self.checked_images(x).split(BATCH)))
+
+    def decode(self, z: Tensor, label: Label = None) -> Tensor:
+        """Pixel means, (N, C, H, W) in [0, 1]."""
+        z = checked(z, "Latent codes", (self.latents,), self.device)
+        labels = self.labels_of(len(z), label)
+        parts = (slice(start, start + BATCH) for start in range(0, len(z) or 1, BATCH))
+        logits = (self.logits(z[part], None if labels is None else labels[part]) for part in parts)
+        return torch.cat([part.sigmoid() for part in logits])
+
+    def reconstruct(self, x: Tensor, label: Label = None) -> Tensor:
+        """Decodes the posterior mean, so it is repeatable."""
+        return self.decode(self.encode(x).mean, self.labels_for(x, label))
+
+    def interpolate(
+        self,
+        x: Tensor,
+        other: Tensor,
+        steps: int = 10,
+        spherical: bool = False,
+        label: Label = None,
+    ) -> Tensor:
+        """The way from one image to another through latent space, (steps, C, H, W)."""
+        require_range("steps", steps, 2, MAX_SAMPLES)
+        start, end = self.encode(x).mean, self.encode(other).mean
+        if len(start) != 1 or len(end) != 1:
+            raise InputError("interpolate takes one image at each end, such as images[:1].")
+        path = path_between(start[0], end[0], torch.linspace(0, 1, steps), spherical)
+        return self.decode(path, self.labels_for(x, label))
+
+    def unusual(self, x: Tensor) -> Tensor:
+        """The percentage of held-out pictures that are more ordinary than each of these, (N,)."""
+        return anomaly.percentile(self, anomaly.anomaly_scores(self, x))
+
+    def checked_images(self, x: Tensor) -> Tensor:
+        return checked_images(x, self.domain.shape, self.device)
+
+    # Samples
+
+    def sample(
+        self, count: int, seed: int | None = None, label: Label = None, **options: Any
+    ) -> Tensor:
+        """New images, (count, C, H, W). The options are those of `sample_codes`."""
+        z = self.sample_codes(count, seed, label=label, **options)
+        return self.decode(z, self.sample_labels(count, label))
+
+    def sample_codes(
+        self,
+        count: int,
+        seed: int | None = None,
+        temperature: float = 1.0,
+        source: Source = "fitted",
+        label: Label = None,
+    ) -> Tensor:
+        """Latent codes from the mixture fitted to the data's codes, the prior, or N(0, I)."""
+        require_range("count", count, 1, MAX_SAMPLES)
+        require_range("temperature", temperature, 0.0, MAX_TEMPERATURE)
+        require_choice("source", source, get_args(Source))
+        seed = int(torch.randint(MAX_SEED, ())) if seed is None else seed
+        require_range("seed", seed, 0, MAX_SEED)
+        generator, origin = torch.Generator().manual_seed(int(seed)), self.distribution(source)
+        if label is None or self.decoder_classes:
+            return origin.sample(count, generator, temperature).to(self.device)
+        if not self.can_choose_class(source):
+            raise InputError("Only the fitted mixture knows the classes; drop the source or label.")
+        self.mixture.require_fitted()
+        return self.mixture.sample(count, generator, temperature, self.class_index(label))
+
+    def sample_labels(self, count: int, label: Label = None) -> Tensor | None:
+        """What the decoder is told for each sample. Without a label, the classes take turns."""
+        if self.decoder_classes and label is None and self.default_label is None:
+            label = torch.arange(count) % len(self.decoder_classes)
+        return self.labels_of(count, label)
+
+    def distribution(self, source: Source) -> Prior | Mixture:
+        is_mixture = isinstance(self.prior, FittedPrior) and self.mixture.fitted
+        if source == "fitted" or (source == "prior" and is_mixture):
+            return self.mixture
+        return self.prior if source == "prior" else NormalPrior(self.latents)
+
+    @property
+    def sources(self) -> list[Source]:
+        """The sources of samples that differ from each other, the model's own prior first."""
+        names: list[Source] = ["prior", "fitted", "normal"]
+        if not self.latent_kind.has_kl:  # nothing ties its codes to a prior
+            names = ["normal", "fitted"]
+        kinds = [type(self.distribution(name)) for name in names]
+        return [names[kinds.index(kind)] for kind in dict.fromkeys(kinds)]
+
+    def can_choose_class(self, source: Source) -> bool:
+        return bool(self.decoder_classes) or self.distribution(source) is self.mixture
+
+    # Classes
+
+    @property
+    def learned_classes(self) -> tuple[str, ...]:
+        """Those of `domain.classes` that had enough training pictures to be known."""
+        known = (name for i, name in enumerate(self.domain.classes) if i in self.mixture.label)
+        return self.decoder_classes or tuple(known)
+
+    def classify(self, x: Tensor) -> Tensor:
+        """The probability of each of `domain.classes`, (N, classes)."""
+        if not self.learned_classes:
+            self.mixture.require_fitted()
+            raise InputError("This model knows no classes: it had no labels, or too few pictures.")
+        return classes.classify(self, self.checked_images(x)).probabilities
+
+    def transfer(self, x: Tensor) -> Tensor:
+        """Each picture's style as every class, (N, classes, C, H, W)."""
+        if not self.decoder_classes:
+            raise InputError("Only a model that was trained with --conditional can change a class.")
+        mean, count = self.encode(x).mean, len(self.decoder_classes)
+        images = self.decode(
+            mean.repeat_interleave(count, 0), torch.arange(count).repeat(len(mean))
+        )
+        return images.unflatten(0, (len(mean), count))
+
+    def given(self, label: Label) -> Self:
+        """The same networks, with `label` in place of each one that is left out."""
+        view = copy.copy(self)
+        view.default_label = label
+        return view
+
+    def labels_for(self, x: Tensor, label: Label = None) -> Tensor | None:
+        """What the decoder is told about these pictures."""
+        if self.decoder_classes and label is None and self.default_label is None:
+            return classes.read_labels(self, self.checked_images(x))
+        return self.labels_of(len(x), label)
+
+    def labels_of(self, count: int, label: Label) -> Tensor | None:
+        """What the decoder is told about that many codes: (count,) indices, or nothing."""
+        if not self.decoder_classes:
+            return None
+        label = self.default_label if label is None else label
+        if label is None:
+            raise InputError("A conditional model needs a class: model.decode(z, label=7).")
+        labels = label if isinstance(label, Tensor) else torch.tensor(self.class_index(label))
+        known = ((labels >= 0) & (labels < len(self.decoder_classes))).all()
+        if labels.is_floating_point() or labels.numel() not in (1, count) or not known:
+            raise InputError(f"The labels must be {count} indices into model.domain.classes.")
+        return labels.flatten().to(self.device, torch.long).expand(count)
+
+    def class_index(self, label: Label) -> int:
+        """By name or, if no class has a number for its name, by position."""
+        names = self.domain.classes
+        name = str(label.tolist() if isinstance(label, Tensor) else label)
+        if not any(other.isdecimal() for other in names):
+            name = {str(i): other for i, other in enumerate(names)}.get(name, name)
+        if name not in names:
+            known = ", ".join(names) or "none, as it was trained without labels"
+            raise InputError(f"This model has no class {label!r:.80}. Its classes: {known:.300}.")
+        if name not in self.learned_classes:
+            raise InputError(
+                f"The class {name!r} had under {FEWEST_DESCRIBED} training pictures, too few to "
+                "describe without giving them away."
+            )
+        return names.index(name)
+
+    # Files
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
+    def load(cls, path: Path) -> Self:
         """On the CPU, ready for inference."""
         saved = checkpoint.read(path)
         with checkpoint.blaming(path):
@@ -74,18 +256,20 @@ class Model(VAE):
         return model
 
     @classmethod
-    def from_checkpoint(cls, saved: checkpoint.Checkpoint) -> "Model":
-        require_backed(saved)
+    def from_checkpoint(cls, saved: checkpoint.Checkpoint) -> Self:
+        is_own = saved.architecture.network.startswith(OWN)
+        if not is_own:
+            require_backed(saved)
         with seeded(0):  # building draws weights, which must not move the caller's seed
-            model = cls.build(saved.architecture, saved.domain)
+            model = cls(saved.architecture, saved.domain)
         try:
             model.load_state_dict(saved.tensors)
         except RuntimeError as error:
-            if not saved.architecture.network.startswith(OWN):
+            if not is_own:
                 raise
             raise InputError(
                 "The saved weights do not fit the network that you named. Has its code changed? "
-                f"{' '.join(str(error).split()[6:]):.300}"
+                f"{' '.join(str(error).split()):.350}"
             ) from error
         model.record = saved.record
         return model
@@ -101,116 +285,11 @@ class Model(VAE):
         path.parent.mkdir(parents=True, exist_ok=True)
         checkpoint.write(path, self.to_checkpoint())
 
-    def __repr__(self) -> str:
-        """A summary. The layers are in `encoder` and `decoder`."""
-        (channels, height, width), count = (
-            self.domain.shape,
-            sum(p.numel() for p in self.parameters()),
-        )
-        return (
-            f"{'VAE' if self.variational else 'Autoencoder'} for {width}×{height} "
-            f"{'grey' if channels == 1 else 'colour'} pictures, {count:,} parameters\n"
-            + report.about(self.architecture, self.record)
-        )
-
-    @property
-    def device(self) -> torch.device:
-        return self.offset.device
-
-    @property
-    def learned_classes(self) -> tuple[str, ...]:
-        """Those of `domain.classes` that had enough training pictures to be known."""
-        return tuple(name for i, name in enumerate(self.domain.classes) if i in self.mixture.label)
-
-    def forward(self, x: Tensor, noise: Tensor | None = None, q: Posterior | None = None) -> Pass:
-        """One pass with one draw. With `q` or in training, x is trusted, as checks take time."""
-        return super().forward(x if q or self.training else self.checked_images(x), noise, q)
-
-    def prepare(self, picture: Pictures, clean: bool = True) -> Tensor:
-        """A path, open file, PIL image or array, or a list of them, as (N, C, H, W) in [0, 1]."""
-        return prepare.from_picture(picture, self.domain, clean).to(self.device)
-
-    def prepare_strokes(self, strokes: Strokes) -> Tensor:
-        """Pen strokes, each a list of (x, y) in any units with y down, as model input."""
-        return prepare.from_strokes(strokes, self.domain).to(self.device)
-
-    def encode(self, x: Tensor) -> Posterior:
-        """The mean and log variance (None for an autoencoder), (N, latents) each."""
-        return Posterior.join(map(self.posterior, self.checked_images(x).split(BATCH)))
-
-    def decode(self, z: Tensor) -> Tensor:
-        """Pixel means, (N, C, H, W) in [0, 1]."""
-        z = self.checked(z, "Latent codes", (self.latents,))
-        return torch.cat([self.logits(part).sigmoid() for part in z.split(BATCH)])
-
-    def reconstruct(self, x: Tensor) -> Tensor:
-        """Decodes the posterior mean, so it is repeatable."""
-        return self.decode(self.encode(x).mean)
-
-    def interpolate(
-        self, x: Tensor, other: Tensor, steps: int = 10, spherical: bool = False
-    ) -> Tensor:
-        """The way from one image to another through latent space, (steps, C, H, W)."""
-        require_range("steps", steps, 2, MAX_SAMPLES)
-        start, end = self.encode(x).mean, self.encode(other).mean
-        if len(start) != 1 or len(end) != 1:
-            raise InputError("interpolate takes one image at each end, such as images[:1].")
-        return self.decode(path_between(start[0], end[0], torch.linspace(0, 1, steps), spherical))
-
-    def sample(self, count: int, seed: int | None = None, **options: Any) -> Tensor:
-        """New images, (count, C, H, W). The options are those of `sample_codes`."""
-        return self.decode(self.sample_codes(count, seed, **options))
-
-    sample_codes = sample_codes
-
-    def classify(self, x: Tensor) -> Tensor:
-        """The chance of each of `domain.classes`, (N, classes)."""
-        if not self.architecture.conditional:
-            self.mixture.require_fitted()
-        if not self.learned_classes:
-            raise InputError("This model knows no classes: it had no labels, or too few pictures.")
-        return anomaly.opinion(self, self.checked_images(x)).chances
-
-    def class_chances(self, x: Tensor, mean: Tensor) -> Tensor:
-        return self.mixture.log_joint(mean).softmax(1)
-
-    def given(self, label: Any) -> Self:
-        """For a conditional model, itself as that class. Any other has no use for one."""
-        return self
-
-    def read(self, x: Tensor) -> Self:
-        """The same, as the class that each picture looks like."""
-        return self
-
-    def unusual(self, x: Tensor) -> Tensor:
-        """The percentage of held-out pictures that are more ordinary than each of these, (N,)."""
-        return anomaly.percentile(self, anomaly.anomaly_scores(self, x))
-
-    def checked_images(self, x: Tensor) -> Tensor:
-        x = self.checked(x, "Images", self.domain.shape)
-        if len(x) and (x.min() < -1e-3 or x.max() > 1.001):
-            raise InputError("Pixels must be between 0 and 1. Divide bytes by 255.")
-        return x
-
-    def checked(self, values: Tensor, what: str, shape: tuple[int, ...]) -> Tensor:
-        wanted = f"{what} must be a tensor of shape (N, {', '.join(map(str, shape))})"
-        try:
-            values = torch.as_tensor(values, dtype=torch.float32, device=self.device)
-        except (TypeError, ValueError, RuntimeError):
-            raise InputError(f"{wanted}, not a {type(values).__name__}.") from None
-        if values.shape[1:] != shape:
-            raise InputError(f"{wanted}, not {tuple(values.shape)}.")
-        if not values.isfinite().all():
-            raise InputError(f"{what} must be finite, but hold NaN or infinity.")
-        return values
-
 
 def require_backed(saved: checkpoint.Checkpoint) -> None:
     """A small file must not make us build a large network, so it is first built without memory."""
-    spec = saved.architecture
-    if spec.network in NETWORKS and not spec.network.startswith(OWN):
-        with torch.device("meta"):
-            parts = NETWORKS[spec.network](spec, saved.domain.shape, spec.latents)
-        claimed = sum(weight.numel() for part in parts for weight in part.parameters())
-        if claimed > sum(tensor.numel() for tensor in saved.tensors.values()):
-            raise ValueError("The header claims more weights than the file holds.")
+    with torch.device("meta"):
+        parts = build_networks(saved.architecture, saved.domain.shape)
+    claimed = sum(weight.numel() for part in parts for weight in part.parameters())
+    if claimed > sum(tensor.numel() for tensor in saved.tensors.values()):
+        raise ValueError("The header claims more weights than the file holds.")

@@ -57,9 +57,9 @@ def captioned(x: Tensor, captions: list[str], across: int = 4, width: int = 280)
     return sheet
 
 
-def ink_lost(x: Tensor, copy: Tensor, light_background: bool) -> Tensor:
-    """By the copy, at twice the contrast: (N, 1, H, W) in [-1, 1]."""
-    change = (x - copy) * (-1 if light_background else 1)
+def ink_lost(x: Tensor, reconstruction: Tensor, light_background: bool) -> Tensor:
+    """By the reconstruction, at twice the contrast: (N, 1, H, W) in [-1, 1]."""
+    change = (x - reconstruction) * (-1 if light_background else 1)
     if x.shape[1] > 1:  # take the colour that is most off
         change = change.gather(1, change.abs().max(1, True).indices)
     return (2 * change).clamp(-1, 1)

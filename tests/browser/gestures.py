@@ -14,8 +14,9 @@ RED = """(canvas) => Array.from(
 ).filter((_, i) => i % 4 == 0)"""
 
 
-def pixels(page, name):
-    return np.array(page.get_by_label(name, exact=True).evaluate(RED))
+def pixels(where, name=None):
+    """The red of a canvas, or of the one of that name."""
+    return np.array((where.get_by_label(name, exact=True) if name else where).evaluate(RED))
 
 
 def eventually(page, condition):
@@ -62,6 +63,19 @@ def pen(target, path):
 def click(page, name):
     page.get_by_role("button", name=re.compile(name)).first.click()
     settle(page)
+
+
+def upload(page, file):
+    with page.expect_file_chooser() as chooser:
+        click(page, "Use a picture")
+    chooser.value.set_files(file)
+
+
+def link(page):
+    click(page, "^Link$")
+    address = page.get_by_label("Address").input_value()
+    page.keyboard.press("Escape")
+    return address
 
 
 def download(page, button):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -17,6 +19,7 @@ from tests.browser.gestures import (
     pen,
     pixels,
     touch,
+    upload,
 )
 from vae import sheets
 
@@ -29,7 +32,12 @@ def test_it_opens_on_an_example_and_follows_the_pen_before_it_lifts(server, open
     expect(page.get_by_label("Reconstruction", exact=True)).to_be_in_viewport(ratio=1)
     changes(page, "Reconstruction", lambda: draw(page, SEVEN, lift=False))
     expect(page.get_by_text("Looks like 7")).to_be_visible()
-    expect(page.locator(".live").get_by_text("KL cost")).to_be_visible()
+    page.mouse.up()
+    settle(page)
+    reconstruction, kl, total = (
+        float(t.split()[0]) for t in page.locator(".terms strong").all_inner_texts()
+    )
+    assert reconstruction + kl == pytest.approx(total)
 
 
 @pytest.mark.parametrize(("hand", "ratio"), [(drag, 1), (drag, 1.25), (pen, 2), (touch, 3)])
@@ -65,7 +73,7 @@ def test_undo_and_clear(server, open_page):
     assert looks_the_same(changes(page, SEEN, lambda: click(page, "Undo")), seven)
     assert not changes(page, "Reconstruction", lambda: click(page, "Clear")).any()
     expect(page.get_by_text("Draw here")).to_be_visible()
-    expect(page.get_by_text("Looks like", exact=False).first).to_be_hidden()
+    expect(page.locator(".likeness")).to_be_empty()
     click(page, "Undo")
     eventually(page, lambda: looks_the_same(pixels(page, SEEN), seven))
 
@@ -101,7 +109,6 @@ def test_one_socket_after_fifty_reruns_and_silence_when_idle(server, open_page):
     page = open_page(server.url, lambda page: page.on("websocket", watch))
     for i in range(50):
         page.get_by_label("Drawing canvas").click(position={"x": 20 + 5 * i, "y": 50})
-    page.wait_for_timeout(1000)
     settle(page)
     sent.clear()
     page.wait_for_timeout(1000)
@@ -112,40 +119,46 @@ def test_random_draws_keep_changing_and_the_mean_comes_back(server, open_page):
     page = open_page(server.url)
     expect(page.get_by_text("Looks like 3")).to_be_visible()
     mean = pixels(page, "Reconstruction")
+    page.get_by_text("Look closer").click()
     changes(page, "Reconstruction", lambda: click(page, "Random draws"))
     changes(page, "Reconstruction", lambda: None)
-    click(page, "Posterior mean")
+    click(page, "The mean")
     eventually(page, lambda: looks_the_same(pixels(page, "Reconstruction"), mean))
 
 
 def test_upload_clean_up_switch_and_a_bad_file(server, open_page, seven, tmp_path):
     page = open_page(server.url)
     seven.save(tmp_path / "seven.heic")
-    click(page, "Use a picture")
-    upload = page.locator("input[type=file]").set_input_files
-    upload(tmp_path / "seven.heic")
+    upload(page, tmp_path / "seven.heic")
     expect(page.get_by_text("Looks like 7")).to_be_visible()
-    upload({"name": "**bad**.png", "mimeType": "image/png", "buffer": b"text"})
+    upload(page, {"name": "**bad**.png", "mimeType": "image/png", "buffer": b"text"})
     expect(page.get_by_text("**bad**.png: The file is not a picture")).to_be_visible()
     expect(page.get_by_text("Looks like 7")).to_be_visible()
-    page.keyboard.press("Escape")
     assert np.median(changes(page, SEEN, page.get_by_text("Clean up the picture").click)) > 250
 
 
 def test_the_camera_feeds_the_model(server, open_page):
     page = open_page(server.url, permissions=["camera"])
-    click(page, "Use a picture")
-    page.get_by_text("Use the camera").click()
-    eventually(page, lambda: page.evaluate("document.querySelector('video')?.currentTime > 0.5"))
-    click(page, "Take Photo")
+    click(page, "Camera")
+    eventually(page, lambda: page.locator("video").evaluate("video => video.currentTime > 0.5"))
+    click(page, "Take photo")
     expect(page.get_by_text("Looks like 7")).to_be_visible()
 
 
 def test_image_and_code_downloads(server, open_page):
     page = open_page(server.url)
     expect(page.get_by_text("Looks like 3")).to_be_visible()
-    with Image.open(download(page, page.get_by_title("Save as PNG").nth(3))) as image:
+    with Image.open(download(page, page.get_by_title("Save as PNG").nth(1))) as image:
         saved = np.array(image.convert("L").resize((28, 28), Image.NEAREST), int).ravel()
     assert looks_the_same(saved, pixels(page, "Reconstruction"))
+    page.get_by_text("Look closer").click()
     table = download(page, page.get_by_role("button", name="Code as CSV")).read_text().splitlines()
     assert table[0].startswith("latent,mean,std,") and len(table) == 33
+
+
+def test_doubt_names_the_runner_up_and_a_stranger_gets_no_class(server, open_page):
+    page = open_page(server.url)
+    draw(page, [(0.42, 0.2), (0.58, 0.2), (0.5, 0.85)])
+    expect(page.locator(".likeness")).to_have_text(re.compile("Not sure: [17], or maybe [17]"))
+    choose(page, "Model", "emoji")
+    expect(page.locator(".likeness")).to_have_text("Unlike the pictures that it knows")

@@ -12,7 +12,7 @@ from websockets.sync.client import connect
 import vae
 from benchmarks.harness import ROOT, choose, drag, free_port, listening, serve, settle, visit
 from tests.browser.conftest import unavailable
-from tests.browser.gestures import ONE, SEVEN, changes, click, download, draw, eventually
+from tests.browser.gestures import ONE, SEVEN, changes, click, download, draw, eventually, upload
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
@@ -53,10 +53,8 @@ def test_the_whole_flow_under_a_prefix(open_page, seven, tmp_path, blocked):
         sweep = [(0.5, 0.5), (0.95, 0.5)]
         gesture("Reconstruction", page.get_by_label("Drawing canvas"), ONE)
         seven.save(tmp_path / "seven.png")
-        click(page, "Use a picture")
-        page.locator("input[type=file]").set_input_files(tmp_path / "seven.png")
+        upload(page, tmp_path / "seven.png")
         expect(page.get_by_text("Looks like 7")).to_be_visible()
-        page.keyboard.press("Escape")
         visit(page, "Explore")
         gesture("Decoded image", page.get_by_role("slider", name="Latent").first, sweep)
         gesture("Decoded image", page.get_by_label("Map of codes"), ONE)
@@ -72,7 +70,7 @@ def test_the_whole_flow_under_a_prefix(open_page, seven, tmp_path, blocked):
         expect(page.get_by_label("Decoded image")).to_be_visible()
         page.goto(f"{url}learn?lesson=pass")
         gesture("Decoded image", page.get_by_label("Noise. Drag"), ONE)
-        page.get_by_text("Playground").click()
+        click(page, "^Playground")
         gesture("Decoded across the plane", page.get_by_role("slider", name="Recording"), sweep)
         expect(page.get_by_role("slider", name="Beta")).to_have_count(0)
         click(page, "Play$")
@@ -124,14 +122,14 @@ def test_a_remote_visitor_sees_a_run_only_while_it_is_published(open_page, tmp_p
         assert "image" in answer(server.url)
         assert "no model called" in answer(server.url, additional_headers=remote)["error"]
         operator = open_page(f"{server.url}/train")
-        operator.get_by_text("Publish", exact=True).click()
+        operator.get_by_text("Publish to").click()
         eventually(operator, lambda: "image" in answer(server.url, additional_headers=remote))
     with behind_nginx(tmp_path) as url:
         page = open_page(f"{url}?model=runs/private")
         expect(page.get_by_text("24 numbers")).to_be_visible()
         (tmp_path / "runs" / "private" / "published").unlink()
         visit(page, "Explore")
-        expect(page.get_by_text("runs/private has gone")).to_be_visible()
+        expect(page.get_by_text("no model called 'runs/private'")).to_be_visible()
 
 
 def test_the_operator_can_open_training_to_visitors(open_page, tmp_path):
@@ -157,6 +155,7 @@ def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
         settle(page)
         expect(page.get_by_text("Looks like 7")).to_be_visible()
         assert page.evaluate("sessionStorage['vae-gestures']") == "[]"  # the server has them all
+        page.get_by_text("Look closer").click()
         assert download(page, page.get_by_role("button", name="Code as CSV")).stat().st_size
         expect(page.get_by_text("64 numbers")).to_be_visible()
         changes(page, "Reconstruction", lambda: click(page, "Undo"))
@@ -164,6 +163,7 @@ def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
         assert server.socket_url in sockets
 
 
+@pytest.mark.elsewhere
 def test_the_wheel_runs_the_app_and_trains_outside_the_checkout(open_page, tmp_path):
     source, site, work = (tmp_path / name for name in ("source", "site", "work"))
     clutter = shutil.ignore_patterns(

@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.harness import choose, drag, settle, visit
+from tests.browser import gestures
 from tests.browser.gestures import (
     ONE,
     SEVEN,
@@ -21,17 +22,15 @@ from tests.browser.gestures import (
     pixels,
     touch,
 )
-from vae import checkpoint
+from vae.storage import checkpoint
 
 SEEN, DECODED = "What the model sees", "Decoded image"
 
 
 def upload(page, picture, folder):
     picture.save(folder / "photo.png")
-    click(page, "Use a picture")
-    page.locator("input[type=file]").set_input_files(folder / "photo.png")
+    gestures.upload(page, folder / "photo.png")
     expect(page.get_by_text("Your picture", exact=True)).to_be_visible()
-    page.keyboard.press("Escape")
     settle(page)
 
 
@@ -96,7 +95,7 @@ def test_downloads_hold_the_screen_under_telling_names(server, open_page, seven,
     expect(page.get_by_title("Save as PNG")).to_have_count(5)
     assert len({save(page, number)[0] for number in range(5)}) == 5
     visit(page, "Learn")
-    page.get_by_text("Style and content").click()
+    click(page, "Style and content")
     changes(page, "The number in your hand", lambda: page.get_by_label("Type a number").fill("42"))
     assert save(page, 1)[0] == "42-in-my-hand.png"
 
@@ -107,19 +106,37 @@ def test_samples_choices_last_and_travel_in_its_link(server, open_page):
     choose(page, "Digit", "7")
     expect(page.get_by_text("using their labels")).to_be_visible()
     page.get_by_role("slider", name="Temperature").press("ArrowLeft")
-    page.wait_for_timeout(600)
     settle(page)
-    sheet = page.get_by_alt_text("Grid of samples").get_attribute("src")
+    sheet = pixels(page, "Grid of samples")
     page.get_by_label("Explore sample 1", exact=True).press("ArrowDown")
     expect(page.get_by_label("Explore sample 9", exact=True)).to_be_focused()
     assert page.locator(".cells [tabindex='0']").count() == 1
     page.keyboard.press("Enter")
     expect(page.get_by_label(DECODED)).to_be_visible()
     page.go_back()
-    expect(page.get_by_alt_text("Grid of samples")).to_have_attribute("src", sheet)
-    click(page, "Link")
-    other = open_page(page.locator("code").inner_text())
-    expect(other.get_by_alt_text("Grid of samples")).to_have_attribute("src", sheet)
+    comes_back(page, "Grid of samples", sheet)
+    comes_back(open_page(gestures.link(page)), "Grid of samples", sheet)
+
+
+def test_a_link_in_the_same_tab_says_what_it_replaced_and_back_does_not_repeat_it(
+    server, open_page
+):
+    page = open_page(f"{server.url}/explore")
+    address = gestures.link(page)
+    visit(page, "Draw")
+    draw(page, ONE)
+    page.goto(address.replace("?", "%3F"))
+    expect(page.get_by_text("Undo brings yours back")).to_be_visible()
+    visit(page, "Draw")
+    expect(page.get_by_text("Undo brings yours back")).to_have_count(0)
+    page.keyboard.press("Control+z")
+    expect(page.get_by_text("Looks like 1")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label(DECODED)).to_be_visible()
+    visit(page, "Draw")
+    expect(page.get_by_text("Looks like 1")).to_be_visible()
+    page.keyboard.press("Control+Shift+z")
+    expect(page.get_by_text("Looks like 3")).to_be_visible()
 
 
 def test_a_deleted_model_is_said_to_be_gone_and_a_header_stays_text(server, open_page):
@@ -133,24 +150,19 @@ def test_a_deleted_model_is_said_to_be_gone_and_a_header_stays_text(server, open
         tensors, folder / "model.safetensors", {"vae_lab": json.dumps(header)}
     )
     page = open_page(f"{server.url}/compare?model=runs/odd")
-    choose(page, "Models", "runs/odd")
+    choose(page, "Model 3", "runs/odd")
     expect(page.get_by_text("![x](http://127.0.0.1:1/x)")).to_be_visible()
-    page.keyboard.press("Escape")
     shutil.rmtree(folder)
     visit(page, "Draw")
-    expect(page.get_by_text("runs/odd has gone")).to_be_visible()
+    expect(page.get_by_text("no model called 'runs/odd'")).to_be_visible()
 
 
 def test_a_bad_file_moves_nothing_and_is_seen_on_a_phone(server, open_page):
     page = open_page(server.url, viewport={"width": 375, "height": 667})
     canvas = page.get_by_label("Drawing canvas")
     place = canvas.evaluate("c => c.getBoundingClientRect().top")
-    click(page, "Use a picture")
-    page.locator("input[type=file]").set_input_files(
-        {"name": "a.png", "mimeType": "", "buffer": b"a"}
-    )
+    gestures.upload(page, {"name": "a.png", "mimeType": "", "buffer": b"a"})
     expect(page.get_by_text("not a picture")).to_be_in_viewport()
-    page.keyboard.press("Escape")
     page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, 0)")
     assert canvas.evaluate("c => c.getBoundingClientRect().top") == place
 

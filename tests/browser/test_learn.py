@@ -7,6 +7,7 @@ from tests.browser.gestures import SEVEN, changes, click, draw, eventually, pixe
 SWEEP = [(0.5, 0.5), (0.7, 0.5), (0.95, 0.5)]
 # A lesson's control, and an image that follows it.
 CONTROLS = {
+    "why": ("Randomness, %", "VAE, try 1"),
     "pass": ("Noise. Drag, or use the arrow keys.", "Decoded image"),
     "costs": ("Your mean. Drag, or use the arrow keys.", "Draw 1"),
     "beta": ("Beta", "Reconstruction"),
@@ -30,13 +31,17 @@ def test_a_lesson_answers_to_touch_keys_and_the_pen(server, open_page, lesson):
 
 def test_a_term_lights_up_its_part_by_pointer_and_by_focus(server, open_page):
     page = open_page(f"{server.url}/learn")
+    assert page.url.endswith("?lesson=why")
+    click(page, "Next: The pass")
     assert page.url.endswith("?lesson=pass")
+    drag(page.get_by_label("Noise. Drag"), [(0.8, 0.2), (0.52, 0.49)])
+    expect(page.get_by_text("· (0.00, 0.00)")).to_be_visible()
     page.get_by_role("button", name="ε", exact=True).hover()
-    expect(page.locator(".scene .lit")).to_contain_text("Noise ε")
+    expect(page.locator(".panel.lit")).to_contain_text("Noise ε")
     page.mouse.move(0, 0)
     expect(page.locator(".lit")).to_have_count(0)
     page.get_by_role("button", name="σ(x)").focus()
-    expect(page.locator(".scene .lit")).to_contain_text("Latent plane")
+    expect(page.locator(".panel.lit")).to_contain_text("Latent plane")
     expect(page.get_by_text("The ellipse reaches 2σ")).to_be_visible()
 
 
@@ -72,9 +77,12 @@ def test_the_playground_plays_pauses_steps_resets_and_stops_when_left(server, op
     drag(page.get_by_role("slider", name="Beta"), [(0.5, 0.5), (0.3, 0.5)])
     eventually(page, lambda: steps() > 400)
     click(page, "Pause")
+    page.wait_for_timeout(200)  # for the frame that was on its way
     paused = steps()
     changes(page, "Decoded image", lambda: drag(page.get_by_label("Map of codes"), [(0.75, 0.3)]))
     assert steps() == paused and pixels(page, "Decoded image").max() > 128
+    page.reload()
+    eventually(page, lambda: steps() >= paused)
     click(page, "Reset")
     eventually(page, lambda: steps() == 0)
     click(page, "^Play$")

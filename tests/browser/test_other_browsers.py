@@ -47,6 +47,7 @@ def webkit(stack):
     return webdriver.WebKitGTK(service=webdriver.WebKitGTKService(driver, env=env))
 
 
+@pytest.mark.elsewhere
 @pytest.mark.parametrize("launch", [firefox, webkit])
 def test_draw_reload_explore_and_learn(server, launch):
     with ExitStack() as stack:
@@ -93,5 +94,5 @@ def test_draw_reload_explore_and_learn(server, launch):
         says("Latent 10")
         drag("input[aria-label^=Latent]", [(0.5, 0.5), (0.7, 0.5), (0.95, 0.5)], "Decoded image")
         driver.get(f"{server.url}/learn?lesson=pass")
-        says("∂cost/∂σ = (")
+        says("∂loss/∂σ = (")
         drag("[aria-label^=Noise]", [(0.5, 0.5), (0.1, 0.9)], "Decoded image")

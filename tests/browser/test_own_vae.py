@@ -59,7 +59,7 @@ def test_two_widgets_follow_the_hand_each_on_its_own(page, tmp_path, model):
         harness.drag(ours.get_by_label("Drawing canvas"), SEVEN, lift=False)
         expect(ours.get_by_text("Looks like 7")).to_be_visible()  # before the pen lifts
         page.mouse.up()
-        expect(ours.get_by_text("over 64 draws")).to_be_visible()
+        expect(ours.locator(".terms strong").last).to_contain_text("nats")
         expected = 255 * model.reconstruct(model.prepare_strokes([SEVEN])).flatten().numpy()
         assert np.abs(pixels(ours, "Reconstruction") - expected).mean() < 1
         assert np.array_equal(pixels(theirs, "Reconstruction"), untouched)
@@ -97,9 +97,7 @@ def test_a_script_opens_the_app_on_its_model_beside_the_bundled_ones(open_page, 
     with harness.listening([sys.executable, "student.py"], port, tmp_path, env) as app:
         page = open_page(app.url)
         body = page.locator("body")
-        expect(page.get_by_role("combobox", name="Model")).to_have_value(
-            "<b>mine</b> · 8 latents, your own VAE"
-        )
+        expect(page.get_by_role("combobox", name="Model")).to_have_value("<b>mine</b>")
         canvas = page.get_by_label("Drawing canvas")
         changes(body, "Reconstruction", lambda: harness.drag(canvas, SEVEN))
         for title in ("Explore", "Interpolate", "Sample", "Compare"):
@@ -107,7 +105,23 @@ def test_a_script_opens_the_app_on_its_model_beside_the_bundled_ones(open_page, 
             harness.settle(page)
             assert not page.get_by_test_id("stException").count()
         for name in ("<b>mine</b>", "mnist", "dense"):
-            expect(page.locator(".cards").get_by_text(name, exact=True)).to_be_visible()
+            expect(page.get_by_label(f"Output of {name}")).to_be_visible()
         app.process.send_signal(signal.SIGINT)
         assert app.process.wait(30) == 0
     assert "your own VAE" in (tmp_path / "after").read_text("utf-8")
+
+
+def test_the_minimal_example_trains_and_opens_the_lab(open_page, tmp_path):
+    port, example = harness.free_port(), harness.ROOT / "examples" / "minimal.py"
+    env = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
+    with harness.listening(
+        [sys.executable, "-W", "error::UserWarning", example], port, tmp_path, env
+    ) as app:
+        page = open_page(app.url)
+        expect(page.get_by_role("combobox", name="Model")).to_have_value("minimal")
+        harness.drag(page.get_by_label("Drawing canvas"), SEVEN)
+        harness.settle(page)
+        body = page.locator("body")
+        assert (
+            np.abs(pixels(body, "Reconstruction") - pixels(body, "What the model sees")).mean() < 15
+        )

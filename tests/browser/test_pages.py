@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import pytest
 import torch
@@ -14,13 +15,14 @@ from tests.browser.gestures import (
     download,
     draw,
     eventually,
+    link,
     looks_the_same,
     pixels,
     touch,
 )
-from vae import checkpoint
-from vae.live import wire
-from vae.live.visitor import opening_strokes
+from vae.lab import wire
+from vae.lab.catalog import Catalog
+from vae.lab.drawing import opening
 
 DECODED = "Decoded image"
 SWEEP = [(0.5, 0.5), (0.7, 0.5), (0.97, 0.5)]
@@ -57,7 +59,7 @@ def test_map_and_sliders_move_together_by_pointer_and_keys(server, open_page):
     assert marker.bounding_box() != place
     changes(page, DECODED, lambda: [plane.press(key) for key in ["ArrowLeft", "ArrowDown"] * 5])
     dots = plane.screenshot()
-    click(page, "Show as images")
+    page.get_by_text("Show as images").click()
     eventually(page, lambda: plane.screenshot() != dots)
 
 
@@ -74,22 +76,21 @@ def test_a_link_restores_the_code_and_a_mangled_one_gives_notice(server, open_pa
     page = open_page(f"{server.url}/explore?model=mnist-beta")
     changes(page, DECODED, lambda: drag(latent(page), SWEEP))
     settle(page)
-    click(page, "Link")
-    link = page.locator("code").inner_text()
-    other = open_page(link)
+    address = link(page)
+    other = open_page(address)
     eventually(other, lambda: looks_the_same(pixels(other, DECODED), pixels(page, DECODED)))
     changes(other, DECODED, lambda: click(other, "Reset"))
     newer = pixels(other, DECODED)
     other.reload()  # the link is not followed a second time
     eventually(other, lambda: looks_the_same(pixels(other, DECODED), newer))
-    mangled = open_page(link[:-3])
+    mangled = open_page(address[:-3])
     expect(mangled.get_by_text("link is damaged")).to_be_visible()
     expect(mangled.get_by_label(DECODED)).to_be_visible()
 
 
 def test_interpolate_scrubs_plays_and_saves(server, open_page):
     page, blend = open_page(f"{server.url}/interpolate"), "Through latent space"
-    changes(page, blend, page.get_by_role("radio", name="Spherical").click)
+    changes(page, blend, page.get_by_role("button", name="Spherical").click)
     changes(page, blend, lambda: drag(page.get_by_role("slider"), [*SWEEP, (1.1, 0.5)], lift=False))
     eventually(page, lambda: looks_the_same(pixels(page, "Pixel cross-fade"), pixels(page, "End")))
     page.mouse.up()
@@ -100,20 +101,29 @@ def test_interpolate_scrubs_plays_and_saves(server, open_page):
         assert animation.n_frames > 30
 
 
-def test_samples_follow_the_seed_and_open_in_explore(server, open_page, model):
-    page = open_page(f"{server.url}/sample")
-    sheet, seed = page.get_by_alt_text("Grid of samples"), page.get_by_label("Seed", exact=True)
-    first = sheet.get_attribute("src")
-    for value, check in (
-        ("1", expect(sheet).not_to_have_attribute),
-        ("0", expect(sheet).to_have_attribute),
-    ):
-        seed.fill(value)
-        seed.press("Enter")
-        check("src", first)
-    page.get_by_label("Explore sample 10", exact=True).click()
-    expected = 255 * model.sample(32, seed=0, source="prior")[9].flatten().numpy()
+def test_samples_follow_the_hand_and_a_click_opens_the_one_that_is_shown(server, open_page, model):
+    page, sheet = open_page(f"{server.url}/sample"), "Grid of samples"
+    for name in ("Seed", "Temperature"):
+        changes(
+            page, sheet, partial(drag, page.get_by_role("slider", name=name), SWEEP, lift=False)
+        )
+        page.mouse.up()
+    click(page, "Undo")
+    changes(page, sheet, lambda: page.get_by_role("spinbutton", name="Seed").fill("5000"))
+    page.get_by_label("Explore sample 10", exact=True).dispatch_event(
+        "click"
+    )  # with no Enter or blur
+    expected = 255 * model.sample(32, seed=5000, source="prior")[9].flatten().numpy()
     eventually(page, lambda: looks_the_same(pixels(page, DECODED), expected))
+
+
+def test_keys_cross_a_slider_in_forty_presses_and_reach_the_named_ones_first(server, open_page):
+    page = open_page(f"{server.url}/explore")
+    assert page.get_by_role("slider").first.get_attribute("aria-label") == "Slant"
+    visit(page, "Interpolate")
+    for _ in range(20):
+        page.get_by_role("slider").press("ArrowRight")
+    expect(page.get_by_role("slider")).to_have_value("1")
 
 
 def test_compare_is_live_and_keeps_protocols_apart(server, open_page):
@@ -123,19 +133,17 @@ def test_compare_is_live_and_keeps_protocols_apart(server, open_page):
     page.get_by_text("Low or high beta").click()
     expect(page.get_by_label("Output of small-16-beta-4")).to_be_visible()
     expect(page.get_by_role("table")).to_have_count(1)
-    choose(page, "Models", "mnist")
-    page.keyboard.press("Escape")
+    choose(page, "Model 3", "mnist")
     expect(page.get_by_role("table")).to_have_count(2)
     expect(page.get_by_text("KL against the learned prior")).to_be_visible()
 
 
 def test_every_model_on_compare_gets_the_input_that_is_shown(server, open_page):
     page = open_page(f"{server.url}/compare")
-    choose(page, "Models", "fashion")
-    page.keyboard.press("Escape")
+    choose(page, "Model 3", "fashion")
     fashion, x = (
         vae.load("fashion"),
-        vae.load("fashion").prepare_strokes(wire.strokes(opening_strokes())),
+        vae.load("fashion").prepare_strokes(wire.strokes(opening(Catalog().get("mnist")).strokes)),
     )
     expected = 255 * fashion.reconstruct(x).flatten().numpy()
     eventually(page, lambda: looks_the_same(pixels(page, "Output of fashion"), expected))
@@ -163,22 +171,26 @@ def own_models(server, command, shapes):
 
 def test_every_model_works_on_every_page(server, open_page, own_models):
     page = open_page(server.url)
-    outputs = {"Explore": DECODED, "Interpolate": "Through latent space", "Draw": "Reconstruction"}
-    twins = ("small-beta-1", "small-beta-4", "small-beta-8", "small-16-beta", "mnist-beta")
-    for name in [*own_models, *(n for n in checkpoint.bundled() if not n.startswith(twins))]:
-        choose(page, "Model", name)
-        settle(page)
-        visit(page, "Sample")
-        expect(page.get_by_alt_text("Grid of samples")).to_be_visible()
-        for title, output in outputs.items():
-            visit(page, title)
-            eventually(page, lambda output=output: pixels(page, output).any())
-            expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    outputs = {
+        "Sample": "Grid of samples",
+        "Explore": DECODED,
+        "Interpolate": "Through latent space",
+        "Draw": "Reconstruction",
+    }
+    for title, output in outputs.items():
+        visit(page, title)
+        for name in [*own_models, "mnist-2d", "mnist-conditional", "emoji", "conv", "autoencoder"]:
+            changes(page, output, partial(choose, page, "Model", name))
+            expect(page.locator(".messages")).to_have_text("")
+            if title == "Explore" and name == own_models[0]:
+                loaded = page.locator(".strip").evaluate_all(
+                    "all => all.map((one) => one.naturalWidth)"
+                )
+                assert len(loaded) > 30 and set(loaded) == {9 * 24}
     visit(page, "Compare")
     page.get_by_text("2 latents or 16").click()
     expect(page.get_by_label("Output of small-beta-1")).to_be_visible()
-    choose(page, "Models", own_models[0])
-    page.keyboard.press("Escape")
+    choose(page, "Model 3", own_models[0])
     expect(page.get_by_role("cell", name=own_models[0])).to_be_visible()
     changes(page, f"Output of {own_models[0]}", lambda: draw(page, SEVEN))
 
@@ -203,6 +215,5 @@ def test_every_control_shows_its_value_on_every_page(server, open_page):
     choose(page, "Class", "As 8")
     for title in ("Explore", "Interpolate", "Draw", "Explore"):
         visit(page, title)
-        settle(page)
-        for name, value in (("Model", "mnist-conditional"), ("Class", "As 8")):
-            assert page.get_by_role("combobox", name=name).input_value().startswith(value)
+        for name, value in (("Model", "mnist-conditional"), ("Class", "8")):
+            expect(page.get_by_role("combobox", name=name)).to_have_value(value)

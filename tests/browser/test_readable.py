@@ -4,17 +4,20 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from benchmarks.harness import settle
-
 # What the hand moves, and what answers.
 TOGETHER = {
     "": ("Drawing canvas", "Reconstruction"),
     "explore": ("Map of codes. Drag, or use the arrow keys.", "Decoded image"),
     "interpolate": ("Position", "Through latent space"),
-    "sample": ("Seed", "Explore sample 32"),
+    "sample": ("Temperature", "Explore sample 48"),
+    "train": ("Latents", "Epochs"),
     "compare": ("Drawing canvas", "Output of small-16"),
+    "learn?lesson=why": ("Randomness, %", "VAE, try 6"),
     "learn?lesson=pass": ("Noise. Drag, or use the arrow keys.", "Decoded image"),
-    "learn?lesson=costs": ("Your mean. Drag, or use the arrow keys.", "Spread 2"),
+    "learn?lesson=costs": (
+        "Your mean. Drag, or use the arrow keys.",
+        "The two terms, yours and the encoder's",
+    ),
     "learn?lesson=beta": ("Beta", "Reconstruction"),
     "learn?lesson=bound": ("Draws K", "The bound against the number of draws"),
     "learn?lesson=style": ("Drawing canvas", "Your style as 9"),
@@ -26,7 +29,10 @@ CUT_OFF = """(root) => [...root.querySelectorAll("button, .title, .note, strong"
   .filter((node) => node.scrollWidth > node.clientWidth + 1 && node.clientWidth
     || node.getBoundingClientRect().right > innerWidth)
   .map((node) => node.textContent)"""
-SCREENS = [(375, 667), (800, 700), (1280, 720), (1920, 1080)]
+BELOW_THE_FOLD = """(root) => [...root.querySelectorAll("button, select, table, .attempt")]
+  .filter((node) => node.checkVisibility() && node.getBoundingClientRect().bottom > innerHeight)
+  .map((node) => node.textContent)"""
+SCREENS = [(375, 667), (800, 700), (1280, 720), (1440, 900), (1920, 1080)]
 
 
 @pytest.mark.parametrize("path", TOGETHER)
@@ -34,7 +40,13 @@ def test_input_and_result_are_in_view_whole_and_accessible(server, open_page, pa
     page = open_page(f"{server.url}/{path}")
     for width, height in SCREENS:
         page.set_viewport_size({"width": width, "height": height})
-        settle(page)
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        if width >= 1280:  # no button is hidden, and little of the window is left empty
+            assert page.locator(".stage").evaluate(BELOW_THE_FOLD) == [], width
+            assert (
+                page.locator(".live").evaluate("n => n.getBoundingClientRect().bottom")
+                > 0.8 * height
+            )
         for name in TOGETHER[path]:
             expect(page.get_by_label(name, exact=True)).to_be_in_viewport(ratio=0.99, timeout=3000)
         assert page.get_by_test_id("stMain").evaluate("m => m.scrollWidth <= m.clientWidth")
@@ -42,7 +54,7 @@ def test_input_and_result_are_in_view_whole_and_accessible(server, open_page, pa
     assert page.locator(".live").evaluate("n => parseFloat(getComputedStyle(n).fontSize)") >= 22
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        page.wait_for_timeout(400)
+        page.wait_for_timeout(200)
         found = Axe().run(page, "[data-testid^=stBidiComponent]").response["violations"]
         serious = [v for v in found if v["impact"] in ("serious", "critical")]
         assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []

@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -10,7 +11,9 @@ from playwright.sync_api import expect
 import vae
 from benchmarks.harness import ROOT, choose, drag, serve, settle, visit
 from tests.browser.gestures import SEVEN, changes, click, download, draw
+from tests.data_tools import same
 from tests.mirror import Mirror
+from vae.data.datasets import load_dataset
 
 LONG = {"timeout": 120_000}
 USE_MIRROR = """
@@ -35,18 +38,17 @@ def server(tmp_path_factory):
 
 
 def fill(page, **fields):
+    """With no Enter: the next click has to be enough."""
     for label, value in fields.items():
-        page.get_by_label(label).first.fill(value)
-        page.keyboard.press("Enter")
-        settle(page)
+        page.get_by_role("textbox", name=label).fill(value)
 
 
 def test_train_refresh_stop_resume_download_and_draw(server, open_page):
     page = open_page(f"{server.url}/train")
-    fill(page, Latents="6", Epochs="60", Name="*my* run")
+    fill(page, Latents="6", Epochs="40", Name="*my* run")
     visit(page, "Draw")
     visit(page, "Train")
-    expect(page.locator("code").first).to_contain_text("--latents=6 --epochs=60")
+    expect(page.locator("code").first).to_contain_text("--latents 6 --epochs=40")
     click(page, "Start training")
     expect(page.get_by_text("after epoch")).to_be_visible(**LONG)
     expect(page.get_by_label("Latent space during training")).to_be_visible()
@@ -57,7 +59,7 @@ def test_train_refresh_stop_resume_download_and_draw(server, open_page):
     expect(page.get_by_role("cell", name="stopped")).to_be_visible()
     click(page, "Resume")
     expect(page.get_by_text("Finished. The model learned")).to_be_visible(**LONG)
-    expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(6)
+    expect(page.locator(".curves img")).to_have_count(6)
     scrubber = page.get_by_role("slider", name="Step")
     changes(page, "Latent space during training", lambda: drag(scrubber, [(0.9, 0.5), (0.1, 0.5)]))
     assert vae.load(download(page, page.get_by_role("button", name="Checkpoint"))).latents == 6
@@ -111,8 +113,7 @@ def test_own_mnist_folder_skipped_files_a_failure_and_comparable_runs(server, op
     expect(page.get_by_text("Learning rate well below 50")).to_be_visible(**LONG)
     expect(page.get_by_text("Finished.")).to_have_count(0)
     for name in ("first", "second"):
-        choose(page, "Runs to show", name)
-        page.keyboard.press("Escape")
+        page.get_by_role("checkbox", name=name).check()
         settle(page)
     click(page, "Open on Compare")
     expect(page.get_by_label("Output of runs/second")).to_be_visible()
@@ -132,3 +133,50 @@ def test_a_run_in_a_terminal_is_seen_as_it_is(server, open_page):
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     shutil.rmtree(run)
     expect(page.get_by_role("cell", name="terminal")).to_have_count(0)
+
+
+DROP = """async (zone, files) => {
+  const blob = (path) => new Blob([new Uint8Array(files[path])]);
+  const entry = (path) => ({ isFile: true, fullPath: `/${path}`, file: (f) => f(blob(path)) });
+  const parts = [Object.keys(files).map(entry), []];
+  const folder = { createReader: () => ({ readEntries: (done) => done(parts.shift()) }) };
+  const dataTransfer = { items: [{ webkitGetAsEntry: () => folder }] };
+  zone.ondrop({ preventDefault() {}, dataTransfer });
+}"""
+
+
+def test_pictures_arrive_as_a_folder_or_a_zip_and_train_as_a_sweep(
+    server, open_page, shapes, tmp_path
+):
+    def arrived():
+        settle(page)
+        return load_dataset(
+            server.folder / page.get_by_role("textbox", name="Folder").input_value()
+        )
+
+    page, own = open_page(f"{server.url}/train"), load_dataset(shapes)
+    field = page.get_by_role("textbox", name="Folder")
+    files = {
+        f"pets/{path.relative_to(shapes).as_posix()}": list(path.read_bytes())
+        for path in shapes.glob("*/*")
+    }
+    page.locator(".drop").evaluate(DROP, files)
+    expect(field).to_have_value("data/dropped/pets")
+    assert same(arrived(), own)
+    for button, path in (
+        ("folder", shapes),
+        ("file", shutil.make_archive(tmp_path / "all", "zip", shapes)),
+    ):
+        with page.expect_file_chooser() as chooser:
+            click(page, f"Choose a {button}")
+        chooser.value.set_files(path)
+        expect(field).to_have_value(re.compile(f"{Path(path).name}$"))
+        assert same(arrived(), own)
+
+    choose(page, "Preset", "quick")
+    fill(page, Name="betas", Beta="0.5 2", Epochs="15")
+    click(page, "Start training")
+    for beta in ("0.5", "2"):
+        expect(
+            page.get_by_role("row", name=re.compile(f"betas/beta-{beta} .* finished"))
+        ).to_be_visible(**LONG)

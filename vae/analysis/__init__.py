@@ -1,1 +1,1 @@
-"""Questions to ask a trained model about its latent space."""
+"""What is worked out from a trained model, and its figures."""

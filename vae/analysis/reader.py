@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from vae.devices import BATCH, seeded
 from vae.models.layers import FromGrid, Stack
-from vae.pictures.framing import SIDE
+from vae.pictures.cleanup.framing import SIDE
 from vae.pictures.pixels import resize
 
 WEIGHTS = Path(__file__).with_name("reader.safetensors")
@@ -40,7 +40,7 @@ def trained(device: torch.device) -> Stack:
 
 
 def read(x: Tensor) -> tuple[Tensor, Tensor]:
-    """The chance of each digit if it is one, (N, 10), and -log of the chance that it is, (N,)."""
+    """Each digit's probability if it is one, (N, 10), and -log P(it is one), (N,)."""
     grey = resize(x.mean(1, keepdim=True), (SIDE, SIDE))
     logits = torch.cat([trained(x.device)(part) for part in grey.split(BATCH)])
     digits = logits[:, :NO_DIGIT]

@@ -9,7 +9,7 @@ import torch
 
 from vae.config import MAX_SIDE, NAMED, Domain
 from vae.data.format_1 import read_format_1
-from vae.data.found import ROLES, Size, count_of, short, some
+from vae.data.found import ROLES, Size
 from vae.data.named import SAMPLE_FILES, read_named
 from vae.data.own import kind_of_file, read_own
 from vae.data.saved import read_saved, save_dataset
@@ -17,10 +17,11 @@ from vae.data.splits import NO_CLASS, Dataset, Split
 from vae.data.survey import Wanted
 from vae.errors import InputError, require_range
 from vae.pictures.pixels import resize
+from vae.text import count_of, short, some
 
 __all__ = ["SAMPLE_FILES", "Dataset", "load_dataset", "load_held_out", "save_dataset"]
 
-LONGEST_LINE = 400
+LONGEST_LINE, MOST_NOTES = 400, 30
 
 
 def load_dataset(
@@ -112,5 +113,5 @@ def described(data: Dataset) -> Dataset:
         lines.append(f"{len(classes)} classes: {listed}.")
         if unknown:
             lines.append(f"Held out with no class of the model: {count_of(unknown, 'picture')}.")
-    notes = list(dict.fromkeys(lines + data.notes))[:30]
-    return replace(data, notes=[short(line, LONGEST_LINE) for line in notes])
+    notes = list(dict.fromkeys(lines + data.notes))[:MOST_NOTES]
+    return replace(data, notes=[type(line)(short(line, LONGEST_LINE)) for line in notes])

@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from vae.data.found import some
-from vae.pictures.reading import CLUTTER
+from vae.data.found import LeftOut
+from vae.text import some
 
 Place = tuple[str, ...]  # a path below the data set's own folder
 
+CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 OUTPUT_MARKS = ("run.json", ".lock", "state.safetensors", "codes.csv")
 
 
@@ -43,7 +44,7 @@ def in_folder(folder: Path, notes: list[str], place: Place = ()) -> Iterator[Fil
     except PermissionError:
         if not place:
             raise
-        notes.append(f"Skipped the folder {'/'.join(place)}: permission denied.")
+        notes.append(LeftOut(f"Skipped the folder {'/'.join(place)}: permission denied."))
         return
     for entry in entries:
         if not os.path.isdir(entry):  # noqa: PTH112
@@ -51,6 +52,12 @@ def in_folder(folder: Path, notes: list[str], place: Place = ()) -> Iterator[Fil
                 yield File.at(entry.path, place)
         elif not is_hidden(entry.name) and not loops_back(Path(entry), len(place)):
             yield from in_folder(Path(entry), notes, (*place, entry.name))
+
+
+def paths_in(folder: Path, notes: list[str]) -> list[Path]:
+    """Every file below `folder` that is not hidden, in order."""
+    files = (file for file in in_folder(folder, notes) if not is_hidden(file.name))
+    return sorted(folder.joinpath(*file.folder, file.name) for file in files)
 
 
 def loops_back(folder: Path, depth: int) -> bool:
@@ -76,6 +83,6 @@ def users_own(files: list[File], notes: list[str]) -> list[File]:
 
     if output:
         outermost = sorted("/".join(place) for place in output if not is_output(place[:-1]))
-        notes.append(f"Ignored VAE Lab's own output: {some(outermost)}.")
+        notes.append(LeftOut(f"Ignored VAE Lab's own output: {some(outermost)}."))
     kept = [file for file in files if not is_hidden(file.name) and not is_output(file.folder)]
     return sorted(kept, key=lambda file: (file.folder, file.name))

@@ -10,12 +10,13 @@ import numpy as np
 from vae.config import SOFTWARE
 from vae.data import stacks
 from vae.data.files import File, Place, users_own
-from vae.data.found import Found, Item, count_of, short, some
+from vae.data.found import Found, Item, LeftOut
 from vae.data.layout import arrange
 from vae.data.splits import FEWEST
 from vae.errors import InputError
 from vae.pictures.reading import open_picture
 from vae.pictures.shades import values_of
+from vae.text import count_of, short, some
 
 PICTURE_SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff"),
@@ -88,4 +89,4 @@ def describe_skipped(skipped: dict[str, InputError], good: int) -> list[str]:
         notes.append(f"Ignored {count_of(len(others), 'file')} of other kinds: {some(others)}.")
     if own:
         notes.append(f"Ignored {count_of(len(own), 'picture')} that {SOFTWARE} made: {some(own)}.")
-    return notes
+    return list(map(LeftOut, notes))

@@ -8,15 +8,16 @@ import numpy as np
 import torch
 
 from vae.config import Domain
-from vae.data.arrays import as_pictures
-from vae.data.files import File
+from vae.data.files import File, paths_in
 from vae.data.formats import npy_entry, npz_entries
-from vae.data.found import Size, as_text, own_size, short
+from vae.data.found import Size, own_size
 from vae.data.splits import FEWEST, Dataset, Split, has_light_background
 from vae.errors import InputError
 from vae.pictures.arrays import one_picture
-from vae.pictures.reading import fit, picture_files
+from vae.pictures.layout import as_batch
+from vae.pictures.reading import fit
 from vae.pictures.shades import brightness, opaque_bytes, white_for
+from vae.text import as_text, short
 
 IMAGE_KEYS = ("x_train", "train_images", "images", "x", "data", "arr_0")
 LABEL_KEYS = ("y_train", "train_labels", "labels", "y", "target", "arr_1")
@@ -46,7 +47,7 @@ def read_format_1(path: Path, size: Size | None) -> Dataset:
 
 
 def read_folder(folder: Path, size: Size | None) -> Read:
-    files, sizes, pictures = list(picture_files(folder)), set(), {}
+    files, sizes, pictures = paths_in(folder, []), set(), {}
     for file in files[:: max(1, len(files) // 50)]:
         with suppress(InputError):
             sizes.add(one_picture(file).shape[:2])
@@ -72,7 +73,7 @@ def read_file(path: Path, size: Size | None) -> Read:
     stacks = [name for name, array in arrays.items() if array.ndim > 1]
     key = [*(key for key in IMAGE_KEYS if key in arrays), *stacks][0]
     keys = [name for name in dict.fromkeys([key, key.replace("train", "test")]) if name in arrays]
-    parts = [as_bytes(as_pictures(arrays[name], name, counted=True), size) for name in keys]
+    parts = [as_bytes(as_batch(arrays[name], name), size) for name in keys]
     is_test = np.arange(sum(map(len, parts))) >= len(parts[0])
     names = np.zeros((len(is_test), 1))
     if label := next((key for key in LABEL_KEYS if key in arrays), None):

@@ -15,8 +15,9 @@ import numpy as np
 from numpy.lib import format as npy
 
 from vae.data.files import File
-from vae.data.found import require_memory, short
+from vae.data.found import require_memory
 from vae.errors import InputError
+from vae.text import short
 
 DAMAGE = (ValueError, EOFError, KeyError, RuntimeError, gzip.BadGzipFile, zipfile.BadZipFile)
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}

@@ -1,9 +1,8 @@
 """What a reader of data returns, and the helpers that the readers share."""
 
-import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import psutil
@@ -16,6 +15,10 @@ Size = tuple[int, int]
 
 ROLES: tuple[Role, ...] = ("train", "validation", "test")
 DEFAULT_SIZE = (32, 32)
+
+
+class LeftOut(str):
+    """A note that some of the source is not used, which pages and commands give more weight."""
 
 
 @dataclass(slots=True)
@@ -33,6 +36,7 @@ class Found:
     items: list[Item] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     class_order: tuple[str, ...] = ()  # where the source has one
+    class_names: Any = None  # of numbered labels, as a torchvision Dataset lists them
     skipped: dict[str, InputError] = field(default_factory=dict)  # by file name
 
 
@@ -48,25 +52,3 @@ def own_size(sizes: set[Size]) -> Size:
     """Small pictures of one size keep it."""
     size = max(sizes, default=DEFAULT_SIZE)
     return size if len(sizes) == 1 and max(size) <= MAX_SIDE else DEFAULT_SIZE
-
-
-def as_text(name: object) -> str:
-    """Text that can be printed and saved: what is not UTF-8 is spelled out with backslashes."""
-    raw = name if isinstance(name, bytes) else str(name).encode(errors="backslashreplace")
-    return unicodedata.normalize("NFC", raw.decode(errors="backslashreplace"))
-
-
-def short(name: object, length: int = 60) -> str:
-    text = " ".join(as_text(name).splitlines())
-    return text if len(text) <= length else f"{text[: length // 2]}...{text[3 - length // 2 :]}"
-
-
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def some(names: Iterable[object], most: int = 4) -> str:
-    """The first few, and a count of the rest."""
-    names = list(names)
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(short(name, 40) for name in names[:most]) + rest

@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 
 from vae.data.files import Place
-from vae.data.found import Role, as_text, count_of, some
+from vae.data.found import LeftOut, Role
+from vae.text import as_text, count_of, some
 
 SPLIT_WORDS: dict[str, Role] = {
     **dict.fromkeys(["train", "training", "trainval", "trn"], "train"),
@@ -72,7 +73,7 @@ def arrange(counts: dict[Place, int], notes: list[str]) -> dict[Place, tuple[Rol
     if ignored := [place for place in counts if place not in arranged]:
         where = dict.fromkeys("/".join(place[:2]) or "the top folder" for place in ignored)
         total = count_of(sum(counts[place] for place in ignored), "file")
-        notes.append(f"Ignored {total} beside the splits or classes, in {some(where)}.")
+        notes.append(LeftOut(f"Ignored {total} beside the splits or classes, in {some(where)}."))
     return arranged
 
 

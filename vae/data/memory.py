@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import islice
 from os import PathLike
 from typing import Any
 
@@ -10,20 +11,21 @@ from PIL import Image
 from torch import Tensor
 from torch.utils.data import IterableDataset, Subset
 
-from vae.data.arrays import add_array, as_names, as_pictures, class_name, square_side
+from vae.data.arrays import add_array, as_names, class_name
 from vae.data.found import Found, Item
 from vae.errors import InputError
 from vae.pictures.arrays import as_numpy, one_picture
 
 
-def read_memory(source: Any, found: Found) -> None:
-    labels = None
+def read_memory(source: Any, found: Found, most: int | None = None) -> None:
+    """`most` is how much to take of a stream, which may never end."""
+    labels, found.class_names = None, listed_classes(source)
     if isinstance(source, tuple) and len(source) == 2 and not isinstance(source[0], Image.Image):
         source, labels = source[0], as_labels(source[1])
     if hasattr(source, "__array__"):  # a NumPy array, a tensor or a data frame
         return add_array(found, "The array", as_numpy(source), labels)
     if isinstance(source, IterableDataset):
-        source = list(iter(source))
+        source = list(islice(source, most))
     is_indexed = hasattr(source, "__len__") and hasattr(source, "__getitem__")
     if not is_indexed or isinstance(source, Mapping | str | bytes):
         raise InputError(
@@ -31,24 +33,23 @@ def read_memory(source: Any, found: Found) -> None:
             f"pictures or a torch Dataset with a length, not a {type(source).__name__}."
         )
 
+    items: list[Item] = []
+
     def read(row: int) -> np.ndarray:
         """A Dataset gives the label with the picture, and may be too large to go through twice."""
         picture = source[row]
-        if isinstance(picture, Mapping) and "image" in picture:
-            picture = picture["image"], picture.get("label")
+        if isinstance(picture, Mapping) and (keys := {"image", "data"} & set(picture)):
+            picture = picture[max(keys)], picture.get("label")
         if isinstance(picture, tuple | list) and picture:
             picture, *rest = picture
             if rest and labels is None:
-                found.items[row].label = one_label(rest[0])
-        if getattr(picture, "ndim", 0) == 1 and square_side(len(picture)):
-            return as_pictures(as_numpy(picture)[None], "A row", counted=True)[0]
+                items[row].label = one_label(rest[0])
         return one_picture(picture)
 
     for row, label in enumerate(as_names(labels, len(source), "The data", found.notes)):
         is_file = isinstance(source, list | tuple) and isinstance(source[row], str | PathLike)
-        found.items.append(
-            Item(partial(read, row), label, file=str(source[row]) if is_file else None)
-        )
+        items.append(Item(partial(read, row), label, file=str(source[row]) if is_file else None))
+    found.items += items
 
 
 def listed_classes(source: Any) -> Any:

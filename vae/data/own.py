@@ -14,21 +14,21 @@ from vae.config import MAX_CLASSES
 from vae.data import files, folders, memory, stacks, survey
 from vae.data.arrays import name_classes
 from vae.data.formats import reading
-from vae.data.found import ROLES, Found, short
+from vae.data.found import ROLES, Found
 from vae.data.splits import NO_CLASS, TEST, Dataset, Split, assign, has_light_background, shuffled
 from vae.errors import InputError
+from vae.text import short
 
 OPENINGS = {b"\x93NUM": ".npy", b"PK\x03\x04": ".zip", b"\0\0\x08\x03": "idx"}
 
 
 def read_own(source: Any, wanted: survey.Wanted, held_out: bool = False) -> Dataset:
     """With `held_out`, nothing is for training, and labels follow the classes of `wanted.like`."""
-    found = Found()
     with ExitStack() as stack:
-        find(source, found, stack)
+        found = source if isinstance(source, Found) else find(source, stack)
         read = survey.read_all(found, wanted)
-    if (listed := memory.listed_classes(source)) is not None:
-        name_classes(found, listed)
+    if found.class_names is not None:
+        name_classes(found, found.class_names)
     names = [found.items[row].label for row in read.rows]
     given = np.array([ROLES.index(found.items[row].role) for row in read.rows], int)
     keys = np.array([facts.key for facts in read.facts], np.int64)
@@ -58,7 +58,8 @@ def read_own(source: Any, wanted: survey.Wanted, held_out: bool = False) -> Data
     return Dataset("custom", domain, train, validation, test, notes)
 
 
-def find(source: Any, found: Found, stack: ExitStack) -> None:
+def find(source: Any, stack: ExitStack) -> Found:
+    found = Found()
     if not isinstance(source, Path):
         memory.read_memory(source, found)
     elif source.is_dir():
@@ -70,6 +71,7 @@ def find(source: Any, found: Found, stack: ExitStack) -> None:
         folders.read_files(list(files.in_archive(archive)), found)
     else:
         stacks.read_one(files.File.at(source), kind, found)
+    return found
 
 
 def kind_of_file(path: Path) -> str:

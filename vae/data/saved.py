@@ -13,10 +13,11 @@ import torch
 from vae.config import Domain
 from vae.data.files import File
 from vae.data.formats import npz_entries
-from vae.data.found import ROLES, short
+from vae.data.found import ROLES
 from vae.data.splits import NO_CLASS, Dataset, Split
 from vae.errors import InputError
-from vae.files import write_atomically
+from vae.storage.files import write_atomically
+from vae.text import short
 
 HEADER = "vae_lab"
 PARTS = ("images", "labels", "keys")

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from vae.config import Domain
-from vae.data.found import ROLES, count_of
+from vae.data.found import ROLES, LeftOut
 from vae.errors import InputError
 from vae.pictures.shades import OVERSHOOT, without_spare_channels
+from vae.text import count_of
 
 FEWEST = 10
 NO_CLASS = -1
@@ -90,7 +91,7 @@ def assign(keys: np.ndarray, given: np.ndarray, notes: list[str]) -> list[np.nda
         leaked = (roles >= TRAIN) & (roles < held) & np.isin(keys, keys[roles == held])
         if leaked.any():
             copies = count_of(int(leaked.sum()), "picture")
-            notes.append(f"Left out {copies} also found in the {ROLES[held]} split.")
+            notes.append(LeftOut(f"Left out {copies} also found in the {ROLES[held]} split."))
             roles[leaked] = -1
     pool = roles == TRAIN
     if pool.sum() < FEWEST:

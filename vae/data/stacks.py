@@ -6,10 +6,11 @@ from pathlib import Path
 from vae.data.arrays import add_array, is_one_hot, name_classes
 from vae.data.files import File
 from vae.data.formats import Entry, idx_entry, npy_entry, npz_entries
-from vae.data.found import ROLES, Found, Role, short, some
+from vae.data.found import ROLES, Found, LeftOut, Role
 from vae.data.layout import PICTURE_WORDS, role_of, words
 from vae.data.tables import LABEL_WORDS, read_table
 from vae.errors import InputError
+from vae.text import short, some
 
 KINDS = (".npy", ".npz", ".csv", "idx")
 CLASS_LISTS = ("classes", "class_names", "label_names", "target_names")
@@ -60,7 +61,7 @@ def read_several(files: list[File], found: Found) -> None:
         read_classes(arrays, files, found)
     found.notes.append(f"Read {some(used)}.")
     if ignored := {str(file) for file in files} - {str(file) for file in used}:
-        found.notes.append(f"Ignored {some(sorted(ignored))}.")
+        found.notes.append(LeftOut(f"Ignored {some(sorted(ignored))}."))
 
 
 def read_classes(arrays: list[File], files: list[File], found: Found) -> None:
@@ -116,7 +117,7 @@ def read_entries(
             name_classes(found, plain[name].load().tolist())
             used.add(name)
     if ignored := [n if n in plain else f"{n} (pickled)" for n in entries if n not in used]:
-        found.notes.append(f"Ignored in {source}: {some(ignored)}.")
+        found.notes.append(LeftOut(f"Ignored in {source}: {some(ignored)}."))
 
 
 def choose_pictures(group: dict[str, Entry], source: str) -> str | None:

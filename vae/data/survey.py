@@ -13,11 +13,12 @@ import numpy as np
 from tqdm import tqdm
 
 from vae.config import MAX_SIDE, Domain
-from vae.data.found import Found, Size, own_size, require_memory, some
+from vae.data.found import Found, Size, own_size, require_memory
 from vae.data.splits import content_key
 from vae.errors import InputError
 from vae.pictures import shades
 from vae.pictures.reading import WORKING_SIDE, fit
+from vae.text import some
 
 SAMPLE = 50
 

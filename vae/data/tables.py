@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from vae.data.arrays import square_side
 from vae.data.files import File
 from vae.data.formats import reading
-from vae.data.found import require_memory, short, some
+from vae.data.found import LeftOut, require_memory
 from vae.data.layout import words
 from vae.errors import InputError
+from vae.pictures.layout import square_side
+from vae.text import short, some
 
 LABEL_WORDS = {"y", "label", "labels", "target", "targets", "class", "category", "digit"}
 ROW_NAMES = {"", "id", "index", "unnamed", "imageid"}
@@ -51,7 +52,7 @@ def read_table(file: File, notes: list[str]) -> tuple[np.ndarray, np.ndarray | N
         raise InputError(f"In {short(file)}, line {skip + row + 1}, column {column + 1} {problem}.")
     if ends_in_totals(numbers):
         numbers, table = numbers[:-1], table.iloc[:-1]
-        notes.append(f"Ignored the last row of {short(file)}, which adds up the others.")
+        notes.append(LeftOut(f"Ignored the last row of {short(file)}, which adds up the others."))
     if label is None:
         return np.ascontiguousarray(numbers), None
     labels = [cell.strip() if isinstance(cell, str) else cell for cell in table[label].tolist()]
@@ -119,7 +120,7 @@ def choose_columns(
         pixels.sort(key=lambda i: [float(number) for number in re.findall(r"\d+", titles[i])])
     label = labels[0] if len(labels) == 1 else None
     if ignored := [titles[i] for i in others if i != label]:
-        notes.append(f"Ignored these columns of {name}: {some(ignored)}.")
+        notes.append(LeftOut(f"Ignored these columns of {name}: {some(ignored)}."))
     return pixels, label
 
 

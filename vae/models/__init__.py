@@ -1,1 +1,1 @@
-"""The mathematics: the pass, likelihoods, priors, objectives and networks."""
+"""The mathematics: the pass, kinds of latent, likelihoods, priors, objectives and networks."""

@@ -8,7 +8,7 @@ def path_between(start: Tensor, end: Tensor, t: Tensor, spherical: bool = False)
     """The points at fractions t (steps,) of the way, (steps, latents).
 
     With many latents, codes lie in a shell, and a straight line dips inside it. The spherical
-    path turns at a steady rate instead, and so keeps its distance from the origin.
+    path (slerp) turns at a steady rate instead, and so keeps its distance from the origin.
     """
     t = t.to(start)[:, None]
     angle = torch.cosine_similarity(start, end, dim=0).clamp(-1, 1).acos()

@@ -20,24 +20,10 @@ class Stack(nn.Sequential):
     def linear(self) -> list[nn.Linear]:
         return [layer for layer in self if isinstance(layer, nn.Linear)]
 
-    def narrow_output(self) -> None:
-        """Starts an encoder's log variances at -4, so that noise does not drown the first codes."""
+    @property
+    def last_bias(self) -> Tensor:
         *_, bias = (value for name, value in self.named_parameters() if name.endswith("bias"))
-        bias.detach()[len(bias) // 2 :] = -4
-
-    def standardise_output(self, centre: Tensor, spread: Tensor) -> None:
-        """Makes an encoder that ends in a linear layer describe (z - centre) / spread."""
-        *_, head = self.linear
-        mean_bias, log_var_bias = head.bias.chunk(2)
-        mean_bias.sub_(centre).div_(spread)
-        log_var_bias.sub_(2 * spread.log())
-        head.weight[: len(spread)].div_(spread[:, None])
-
-    def standardise_input(self, centre: Tensor, spread: Tensor) -> None:
-        """Makes a decoder that starts with a linear layer take (z - centre) / spread."""
-        first, *_ = self.linear
-        first.bias.copy_(first(centre))
-        first.weight.mul_(spread)
+        return bias.detach()
 
 
 class Block(nn.Module):

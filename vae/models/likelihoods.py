@@ -1,4 +1,4 @@
-"""p(x|z): what it costs when the decoder's picture, sigmoid(logits), is not the real one."""
+"""p(x|z): the reconstruction loss of the decoder's picture, sigmoid(logits)."""
 
 import math
 
@@ -7,38 +7,39 @@ from torch import Tensor, nn
 
 from vae.models.shortcuts import cross_entropy
 
-PIXELS = (-3, -2, -1)  # a cost is summed over them, as the KL is over latents
+PIXELS = (-3, -2, -1)  # a loss is summed over them, as the KL is over latents
 FINEST = 1 / 255**2  # a variance below one grey level would describe only rounding
 
 
 class Likelihood(nn.Module):
-    term = "reconstruction"  # what reports call the cost
+    term = "reconstruction"  # what reports call the loss
     unit = "nats per image"
+    in_nats = True  # so that a KL can be added to it
 
-    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+    def loss(self, logits: Tensor, x: Tensor) -> Tensor:
         """-log p(x|z), (..., C, H, W) to (...)."""
         raise NotImplementedError
 
-    def in_words(self, cost: float) -> str:
-        return f"{cost:.1f} nats"
+    def in_words(self, loss: float) -> str:
+        return f"{loss:.1f} nats"
 
     def formula(self) -> str:
-        """The cost of the picture p, in Markdown, for the pages."""
+        """The loss of the picture p, to end a sentence on a page."""
         raise NotImplementedError
 
     def excess(self, image: Tensor, x: Tensor) -> Tensor:
-        """Nats beyond what a perfect copy of x would cost; by default, as cross-entropy."""
+        """Nats beyond the loss of a perfect reconstruction; by default, as cross-entropy."""
         entropy = torch.special.entr(x) + torch.special.entr(1 - x)  # zero for black and white
         return cross_entropy(image.clamp(1e-30, 1 - 1e-7).logit(), x) - entropy.sum(PIXELS)
 
 
 class Bernoulli(Likelihood):
-    """Each pixel is a coin, and the picture gives its chance of being white."""
+    """Each pixel is a coin, and the picture gives its probability of being white."""
 
     def formula(self) -> str:
-        return r"$-\sum_j \big(x_j \log p_j + (1 - x_j) \log(1 - p_j)\big)$."
+        return "the sum over pixels of −x log p − (1 − x) log(1 − p)."
 
-    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+    def loss(self, logits: Tensor, x: Tensor) -> Tensor:
         return cross_entropy(logits, x)  # -sum(x log p + (1 - x) log(1 - p))
 
 
@@ -55,7 +56,7 @@ class Gaussian(Likelihood):
         super().__init__()
         self.register_buffer("variance", torch.tensor(0.1))
 
-    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+    def loss(self, logits: Tensor, x: Tensor) -> Tensor:
         error, pixels = squared_error(logits.sigmoid(), x), math.prod(x.shape[-3:])
         if self.training:
             self.variance = self.variance.lerp(error.detach().mean() / pixels, 0.2).clamp(FINEST)
@@ -63,8 +64,8 @@ class Gaussian(Likelihood):
 
     def formula(self) -> str:
         return (
-            r"$\tfrac12 \sum_j \big((x_j - p_j)^2 / v + \log 2 \pi v\big)$, with the "
-            f"fitted variance $v$ = {self.variance:.6g}. As a log density, it can be negative."
+            "the sum over pixels of ½ (x − p)² / v + ½ log 2πv, with the fitted variance "
+            f"v = {self.variance:.6g}. As a log density, it can be negative."
         )
 
     def excess(self, image: Tensor, x: Tensor) -> Tensor:
@@ -75,15 +76,16 @@ class SquaredError(Likelihood):
     """The plain autoencoder's loss. It is not in nats, so it cannot be added to a KL."""
 
     term = "mse"
+    in_nats = False
     unit = "mean squared error per pixel"
 
     def formula(self) -> str:
-        return "the mean of $(x_j - p_j)^2$."
+        return "the mean over pixels of (x − p)²."
 
-    def in_words(self, cost: float) -> str:
-        return f"{cost:.4f} MSE"
+    def in_words(self, loss: float) -> str:
+        return f"{loss:.4f} MSE"
 
-    def cost(self, logits: Tensor, x: Tensor) -> Tensor:
+    def loss(self, logits: Tensor, x: Tensor) -> Tensor:
         return squared_error(logits.sigmoid(), x) / math.prod(x.shape[-3:])
 
 

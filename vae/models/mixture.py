@@ -1,4 +1,4 @@
-"""A Gaussian mixture over latent codes: where the training data really lies, class by class.
+"""A Gaussian mixture model (GMM) of the codes: where the training data lies, class by class.
 
 N(0, I) has holes, which decode to smudges. The mixture avoids them, and with labels it also
 answers "draw a 7". Each Gaussian has a few axes of its own, and one variance for all the rest.
@@ -85,15 +85,15 @@ class Mixture(nn.Module):
         temperature: float = 1.0,
         label: int | None = None,
     ) -> Tensor:
-        """Picks a Gaussian by its weight, and draws from it with `temperature` times its spread."""
+        """Picks a Gaussian by its weight, and draws from it with `temperature` times its std."""
         self.require_fitted()
-        chance = uniform(count, 1 + self.mean.shape[1], generator).to(self.mean)
+        uniforms = uniform(count, 1 + self.mean.shape[1], generator).to(self.mean)
         weight = self.weight if label is None else self.weight * (self.label == label)
-        chosen, z = pick(weight, chance[:, 0]), temperature * normal(chance[:, 1:])
+        chosen, z = pick(weight, uniforms[:, 0]), temperature * normal(uniforms[:, 1:])
         for k in chosen.unique():
-            noise, axes, spread = z[chosen == k], self.axes[k], self.rest[k].sqrt()
-            stretch = (noise @ axes.T * (self.variance[k].sqrt() - spread)) @ axes
-            z[chosen == k] = self.mean[k] + spread * noise + stretch
+            noise, axes, std = z[chosen == k], self.axes[k], self.rest[k].sqrt()
+            stretch = (noise @ axes.T * (self.variance[k].sqrt() - std)) @ axes
+            z[chosen == k] = self.mean[k] + std * noise + stretch
         return z
 
 
@@ -112,16 +112,15 @@ class FittedPrior(Prior):
         self.normal = NormalPrior(latents)
         vars(self)["mixture"] = mixture  # the model owns it, and saves it once
 
+    @property
+    def is_standard_normal(self) -> bool:
+        return not self.mixture.fitted
+
     def log_probs(self, z: Tensor) -> Tensor:
         if not self.mixture.fitted:
             return self.normal.log_probs(z)
         with torch.autocast(z.device.type, enabled=False):
             return (self.mixture.log_prob(z)[..., None] / self.latents).expand_as(z)  # shared out
-
-    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
-        if not self.mixture.fitted:
-            return self.normal.kl(mean, log_var, z)
-        return super().kl(mean, log_var, z)
 
     def sample(
         self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0

@@ -3,12 +3,14 @@
 Any pair of modules will do. These are the ones that the presets use.
 """
 
+import copy
 from collections.abc import Callable
 from itertools import pairwise
 
 from torch import nn
 
-from vae.config import Architecture, Shape
+from vae.config import Architecture, Shape, code_is_needed
+from vae.models.latents import LATENT_KINDS
 from vae.models.layers import Block, Crop, FromGrid, Pad, Stack, ToGrid, round_up
 
 ACTIVATIONS = {"relu": nn.ReLU, "silu": nn.SiLU}
@@ -16,7 +18,7 @@ Networks = tuple[nn.Module, nn.Module]
 
 
 def dense(spec: Architecture, shape: Shape, outputs: int) -> Networks:
-    """Fully connected layers of the given widths, mirrored in the decoder."""
+    """A multilayer perceptron (MLP) with layers of the given widths, mirrored in the decoder."""
 
     def chain(*sizes: int) -> list[nn.Module]:
         layers: list[nn.Module] = []
@@ -27,9 +29,6 @@ def dense(spec: Architecture, shape: Shape, outputs: int) -> Networks:
     pixels = shape[0] * shape[1] * shape[2]
     encoder = Stack(nn.Flatten(), *chain(pixels, *spec.widths, outputs))
     decoder = Stack(*chain(spec.latents, *reversed(spec.widths), pixels))
-    *hidden, _ = *encoder.linear, *decoder.linear
-    for layer in hidden:
-        layer.weight.detach().mul_(spec.gain)
     return encoder, decoder
 
 
@@ -149,3 +148,13 @@ NETWORKS: dict[str, Callable[[Architecture, Shape, int], Networks]] = {
     "patches": patches,
     "local": local,
 }
+
+
+def build_networks(spec: Architecture, shape: Shape, classes: int = 0) -> Networks:
+    """The decoder takes that many one-hot `classes` after the code."""
+    if spec.network not in NETWORKS:
+        raise code_is_needed("network", spec.network)
+    outputs = spec.latents * len(LATENT_KINDS[spec.latent_kind].outputs)
+    widened = copy.copy(spec)  # `replace` would hold the sum to the limit on latents
+    widened.latents += classes
+    return NETWORKS[spec.network](widened, shape, outputs)

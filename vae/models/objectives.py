@@ -19,7 +19,7 @@ class Tuning:
     free_bits: float = 0.0  # nats for each latent
     mmd_weight: float = 1000.0
     pictures: int = 1  # in the data that the batch comes from
-    x: Tensor | None = None  # the batch, for an objective with a reconstruction cost of its own
+    x: Tensor | None = None  # the batch, for an objective with a reconstruction loss of its own
 
 
 Terms = dict[str, Tensor]
@@ -33,15 +33,17 @@ def elbo(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
     """
     kl = step.kl.mean()
     if tuning.free_bits:
-        each = step.q.kl(model.prior, step.z).flatten(0, -2).mean(0)  # (latents,)
+        each = (
+            model.latent_kind.kl(step.q, model.prior, step.z).flatten(0, -2).mean(0)
+        )  # (latents,)
         kl = each.clamp(min=tuning.free_bits).sum()
-    return step.reconstruction.mean() + tuning.beta * kl, costs(model, step)
+    return step.reconstruction.mean() + tuning.beta * kl, pass_terms(model, step)
 
 
 def iwae(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
     """A bound on -log p(x) that tightens with the number of draws (Burda et al., 2016)."""
     bound = importance_bound(log_weights(model, step, tuning.beta))
-    return bound.mean(), costs(model, step) | {"importance_bound": bound}
+    return bound.mean(), pass_terms(model, step) | {"importance_bound": bound}
 
 
 def dreg(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
@@ -49,44 +51,40 @@ def dreg(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
 
     The encoder learns only through z, and from each draw by the square of its weight.
     """
-    assert step.log_var is not None
-    fixed = replace(step, mean=step.mean.detach(), log_var=step.log_var.detach())
+    fixed = replace(step, **step.q.map(Tensor.detach)._asdict())
     log_w = log_weights(model, fixed)
     if step.z.requires_grad:
         share = log_w.detach().softmax(0).view(*step.z.shape[:-1], 1)
         step.z.register_hook(lambda gradient: gradient * share)  # the bound gives one factor
     bound = importance_bound(log_w)
-    return bound.mean(), costs(model, step) | {"importance_bound": bound}
+    return bound.mean(), pass_terms(model, step) | {"importance_bound": bound}
 
 
 def tc(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
     """beta-TCVAE: beta weighs only the part of the KL that ties latents together (Chen et al.)."""
-    correlation = total_correlation(step, tuning.pictures)
+    correlation = total_correlation(model, step, tuning.pictures)
     loss = (step.reconstruction + step.kl + (tuning.beta - 1) * correlation).mean()
-    return loss, costs(model, step) | {"total_correlation": correlation}
+    return loss, pass_terms(model, step) | {"total_correlation": correlation}
 
 
 def mmd(model: VAE, step: Pass, tuning: Tuning) -> tuple[Tensor, Terms]:
     """InfoVAE: also asks that all codes together look like the prior (Zhao et al., 2019)."""
     distance = squared_mmd(step.z, model.prior.sample(len(step.z)).to(step.z))
     loss = (step.reconstruction + tuning.beta * step.kl).mean() + tuning.mmd_weight * distance
-    return loss, costs(model, step) | {"mmd": distance}
+    return loss, pass_terms(model, step) | {"mmd": distance}
 
 
 OBJECTIVES: dict[str, Objective] = {"elbo": elbo, "iwae": iwae, "dreg": dreg, "tc": tc, "mmd": mmd}
 
 
-def costs(model: VAE, step: Pass) -> Terms:
-    """The terms of the pass itself. A plain autoencoder has only the first."""
-    terms = {model.likelihood.term: step.reconstruction}
-    if model.variational:
-        terms |= {"kl": step.kl, "negative_elbo": step.reconstruction + step.kl}
-    return terms
+def pass_terms(model: VAE, step: Pass) -> Terms:
+    terms = model.latent_kind.terms(step.reconstruction, step.kl)
+    return {model.likelihood.term: step.reconstruction} | terms
 
 
 def log_weights(model: VAE, step: Pass, beta: float = 1.0) -> Tensor:
     """log w = log p(x|z) + log p(z) - log q(z|x), as (draws, N). Its expectation is the ELBO."""
-    code = step.q.log_prob(step.z).sum(-1) - model.prior.log_prob(step.z)
+    code = model.latent_kind.log_prob(step.q, step.z).sum(-1) - model.prior.log_prob(step.z)
     return torch.atleast_2d(-step.reconstruction - beta * code)
 
 
@@ -95,14 +93,14 @@ def importance_bound(log_w: Tensor) -> Tensor:
     return math.log(len(log_w)) - log_w.logsumexp(0)
 
 
-def total_correlation(step: Pass, pictures: int) -> Tensor:
+def total_correlation(model: VAE, step: Pass, pictures: int) -> Tensor:
     """log q(z) - sum_i log q(z_i) at each z, where q(z) is the mixture of all posteriors."""
     batch = len(step.z)
     # A z's own posterior is one of `pictures`. The others in the batch stand for the rest.
     own = 1 / max(pictures, batch)
     share = step.z.new_full((batch, batch), (1 - own) / max(batch - 1, 1))
     log_share = share.fill_diagonal_(own if batch > 1 else 1).log()
-    log_q = step.q.log_prob(step.z[:, None])  # (z, posterior, latents)
+    log_q = model.latent_kind.log_prob(step.q, step.z[:, None])  # (z, posterior, latents)
     joint = (log_share + log_q.sum(2)).logsumexp(1)
     return joint - (log_share[..., None] + log_q).logsumexp(1).sum(1)
 

@@ -15,22 +15,27 @@ def normal_log_density(z: Tensor, mean: Tensor, log_var: Tensor) -> Tensor:
 
 
 def uniform(count: int, columns: int, generator: torch.Generator | None) -> Tensor:
-    """All the chance behind `count` samples, row by row, so more samples leave the first alone."""
+    """All the randomness of `count` samples, row by row, so that more leave the first alone."""
     return torch.rand(count, columns, generator=generator).clamp(min=1e-7)
 
 
-def normal(chance: Tensor) -> Tensor:
-    return torch.special.ndtri(chance)
+def normal(uniforms: Tensor) -> Tensor:
+    """Uniform numbers to standard normal ones."""
+    return torch.special.ndtri(uniforms)
 
 
-def pick(weight: Tensor, chance: Tensor) -> Tensor:
-    """An index of the last axis for each `chance`, as often as its weight."""
+def pick(weight: Tensor, uniforms: Tensor) -> Tensor:
+    """An index of the last axis for each uniform number, as often as its weight."""
     edges = weight.cumsum(-1)
-    return (edges < chance[..., None] * edges[..., -1:]).sum(-1)
+    return (edges < uniforms[..., None] * edges[..., -1:]).sum(-1)
 
 
 class Prior(nn.Module):
     title: str  # as reports and pages name it
+
+    @property
+    def is_standard_normal(self) -> bool:
+        return False
 
     def __init__(self, latents: int) -> None:
         super().__init__()
@@ -49,20 +54,16 @@ class Prior(nn.Module):
     def log_prob(self, z: Tensor) -> Tensor:
         return self.log_probs(z).sum(-1)
 
-    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
-        """KL(q(z|x) || p(z)) by latent: q's entropy is exact, and the draw z estimates the rest."""
-        return -0.5 * (LOG_2PI + 1 + log_var) - self.log_probs(z)
-
 
 class NormalPrior(Prior):
     title = "N(0, I)"
 
+    @property
+    def is_standard_normal(self) -> bool:
+        return True
+
     def log_probs(self, z: Tensor) -> Tensor:
         return -0.5 * (LOG_2PI + z.square())
-
-    def kl(self, mean: Tensor, log_var: Tensor, z: Tensor) -> Tensor:
-        """In closed form (Kingma and Welling, appendix B)."""
-        return 0.5 * (mean.square() + log_var.exp() - 1 - log_var)
 
     def sample(
         self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0
@@ -116,12 +117,12 @@ class LearnedPrior(Prior):
     def sample(
         self, count: int, generator: torch.Generator | None = None, temperature: float = 1.0
     ) -> Tensor:
-        chance = uniform(count, 2 * self.latents, generator).to(self.first.weight)
-        return torch.cat([self.unroll(part, temperature) for part in chance.split(4096)])
+        uniforms = uniform(count, 2 * self.latents, generator).to(self.first.weight)
+        return torch.cat([self.unroll(part, temperature) for part in uniforms.split(4096)])
 
-    def unroll(self, chance: Tensor, temperature: float) -> Tensor:
+    def unroll(self, uniforms: Tensor, temperature: float) -> Tensor:
         """Draws one latent at a time, each given those before."""
-        choice, noise = chance.chunk(2, 1)
+        choice, noise = uniforms.chunk(2, 1)
         z = torch.zeros_like(noise)
         for i in range(self.latents):
             log_weight, mean, log_var = (part[..., i] for part in self.factors(z))
@@ -129,15 +130,15 @@ class LearnedPrior(Prior):
             z[:, i] = draws.gather(1, pick(log_weight.exp(), choice[:, i])[:, None])[:, 0]
         return z
 
-    def standardise(self, centre: Tensor, spread: Tensor) -> None:
-        """Becomes the same distribution over (z - centre) / spread."""
+    def standardise(self, centre: Tensor, std: Tensor) -> None:
+        """Becomes the same distribution over (z - centre) / std."""
         self.first.bias.copy_(self.first(centre))
-        self.first.weight.mul_(spread)
+        self.first.weight.mul_(std)
         _, mean_bias, log_std_bias = self.last.bias.view(3, self.COMPONENTS, self.latents)
-        mean_bias.sub_(centre).div_(spread)
-        log_std_bias.sub_(spread.log())
+        mean_bias.sub_(centre).div_(std)
+        log_std_bias.sub_(std.log())
         _, mean_weight, _ = self.last.weight.view(3, self.COMPONENTS, self.latents, -1)
-        mean_weight.div_(spread[:, None])
+        mean_weight.div_(std[:, None])
 
 
 PRIORS: dict[str, type[Prior]] = {"normal": NormalPrior, "learned": LearnedPrior}

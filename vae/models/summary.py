@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from vae.models.posterior import Posterior, is_active
+from vae.models.latents import is_active
 
-SIGNS = 9  # that analysis/anomaly.py measures
+FEATURES = 9  # that analysis/anomaly.py measures
 MANY = 4096  # codes; the extremes of fewer would belong to a picture or two
 
 
@@ -14,8 +14,8 @@ class Summary(nn.Module):
     variance: Tensor  # (latents,) their variance
     bounds: Tensor  # (2, latents) that hold nearly all of them
     information: Tensor  # (latents,) nats; zero for a plain autoencoder
-    usual_signs: Tensor  # (SIGNS,) mean of held-out pictures' signs of oddness, for own data,
-    whiten_signs: Tensor  # (SIGNS, SIGNS) and what makes their deviations N(0, I)
+    feature_mean: Tensor  # (FEATURES,) mean of held-out pictures, for own data,
+    feature_whitening: Tensor  # (FEATURES, FEATURES) and what makes deviations from it N(0, I)
     usual_scores: Tensor  # percentiles 0 to 100 of the anomaly scores of held-out pictures
 
     def __init__(self, latents: int) -> None:
@@ -24,20 +24,16 @@ class Summary(nn.Module):
         self.register_buffer("variance", torch.ones(latents))
         self.register_buffer("bounds", torch.tensor([[-3.0], [3.0]]).repeat(1, latents))
         self.register_buffer("information", torch.zeros(latents))
-        self.register_buffer("usual_signs", torch.zeros(SIGNS))
-        self.register_buffer("whiten_signs", torch.zeros(SIGNS, SIGNS))
+        self.register_buffer("feature_mean", torch.zeros(FEATURES))
+        self.register_buffer("feature_whitening", torch.zeros(FEATURES, FEATURES))
         self.register_buffer("usual_scores", torch.zeros(101))
 
-    def fit(self, q: Posterior) -> None:
-        mean, log_var = q
+    def fit(self, mean: Tensor, information: Tensor) -> None:
         self.centre, self.variance = mean.mean(0), mean.var(0, correction=0)
         self.bounds = self.centre + torch.tensor([[-3.0], [3.0]]) * self.variance.sqrt()
         if len(mean) >= MANY:
             self.bounds = mean[:MANY].quantile(torch.tensor([0.001, 0.999]), dim=0)
-        if log_var is not None:
-            # The mean KL from each posterior to the one Gaussian that best fits them all.
-            overall = self.variance + log_var.exp().mean(0)
-            self.information = 0.5 * (overall.log() - log_var.mean(0))
+        self.information = information
 
     def active(self) -> Tensor:
         return is_active(self.variance)

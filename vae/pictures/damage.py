@@ -13,16 +13,16 @@ def noisy(x: Tensor, level: Tensor | float, noise: Tensor) -> Tensor:
 def damaged(x: Tensor, most_noise: float, paper: float) -> Tensor:
     """Each picture may get a gap across it, a gap down it, and noise of up to that deviation."""
 
-    def chance() -> Tensor:
+    def uniform() -> Tensor:
         return torch.rand(len(x), 1, 1, 1, device=x.device)
 
     def span(side: int, longest: float) -> Tensor:
-        middle, length = chance(), longest * chance().sqrt()
+        middle, length = uniform(), longest * uniform().sqrt()
         places = (torch.arange(side, device=x.device) + 0.5) / side
         return (places - (0.15 + 0.7 * middle)).abs() < length / 2
 
     height, width = x.shape[2:]
-    across = span(height, LARGEST_GAP).mT & span(width, 2) & (chance() < 0.5)
-    down = span(height, 2).mT & span(width, 0.75 * LARGEST_GAP) & (chance() < 0.25)
-    level = most_noise * chance() * (chance() < 0.5)
+    across = span(height, LARGEST_GAP).mT & span(width, 2) & (uniform() < 0.5)
+    down = span(height, 2).mT & span(width, 0.75 * LARGEST_GAP) & (uniform() < 0.25)
+    level = most_noise * uniform() * (uniform() < 0.5)
     return noisy(x.masked_fill(across | down, paper), level, torch.randn_like(x))

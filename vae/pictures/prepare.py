@@ -8,9 +8,9 @@ from torch import Tensor
 from vae.config import Domain
 from vae.errors import InputError
 from vae.pictures.arrays import Pictures, each_picture
-from vae.pictures.clothes import product_photo
-from vae.pictures.framing import BOX, SIDE, crop, even_pen, frame, is_framed, resize
-from vae.pictures.ink import find_ink
+from vae.pictures.cleanup.clothes import product_photo
+from vae.pictures.cleanup.framing import BOX, SIDE, crop, even_pen, frame, is_framed, resize
+from vae.pictures.cleanup.ink import find_ink
 from vae.pictures.reading import fit, open_picture
 from vae.pictures.shades import as_image, brightness, opaque_bytes, white_for
 from vae.pictures.strokes import Strokes, draw_strokes

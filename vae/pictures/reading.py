@@ -1,8 +1,8 @@
 """Opens picture files as people save them, into upright images of a workable size."""
 
+import math
 import threading
 import warnings
-from collections.abc import Iterator
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
@@ -25,7 +25,6 @@ MAX_DECODING = 700e6  # bytes, which some kinds of file need at fewer pixels
 HUGE_MEGAPIXELS = 5  # larger pictures are opened one at a time
 WORKING_SIDE = 640  # enough for a small digit on a whole page
 TOO_LARGE = f"The picture is too large: the limit is {MAX_MEGAPIXELS} megapixels."
-CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 ONE_HUGE_PICTURE = threading.Lock()
 
 # Pillow warns of 108 megapixels and of odd metadata. `catch_warnings` is not safe in threads.
@@ -33,21 +32,11 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
-def picture_files(folder: Path) -> Iterator[Path]:
-    """Every file below `folder`, in order, apart from those that operating systems hide there."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name in CLUTTER:
-            continue
-        if not path.is_dir():
-            yield path
-        elif not folder.resolve().is_relative_to(path.resolve()):  # a link can loop back
-            yield from picture_files(path)
-
-
-def open_picture(picture: Picture) -> Image.Image:
+def open_picture(picture: Picture, longest: float = math.inf) -> Image.Image:
     """Mode L, RGB, RGBA or F (deep grey, with its stored values), at most WORKING_SIDE long.
 
-    The content decides the format, not the name. `displayable` makes the result fit to show.
+    A file with a side over `longest` is refused unread. The content decides the format, not the
+    name. `displayable` makes the result fit to show.
     """
     if not isinstance(picture, str | PathLike | Image.Image) and not hasattr(picture, "read"):
         kind = type(picture).__name__
@@ -56,6 +45,8 @@ def open_picture(picture: Picture) -> Image.Image:
         if isinstance(picture, Image.Image):
             return normalise(require_size(picture))
         with identify(picture) as image:
+            if max(image.size) > longest:
+                raise InputError(f"The picture is over {longest} pixels long.")
             huge = decoding_bytes(require_size(image)) > 4e6 * HUGE_MEGAPIXELS
             with ONE_HUGE_PICTURE if huge else nullcontext():
                 image.draft(None, (WORKING_SIDE, WORKING_SIDE))  # JPEG then skips most of its work

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vae.errors import InputError
-from vae.pictures.framing import DETAIL, INNER, PEN
+from vae.pictures.cleanup.framing import DETAIL, INNER, PEN
 
 Strokes = Iterable[Iterable[Iterable[float]]]
 

@@ -7,6 +7,7 @@ import torch
 
 from vae.config import NAMED
 from vae.data.datasets import Dataset, load_dataset, load_held_out
+from vae.data.found import LeftOut
 from vae.errors import InputError
 from vae.interface import Model
 from vae.training.run import Run
@@ -30,7 +31,7 @@ def scoring_data(model: Model, run: Run, source: str | None, data_dir: str | Non
             )
     else:
         data = load_dataset(own, place, like=model.domain)
-    data.notes = [note for note in data.notes if note.startswith("Skipped")]
+    data.notes = [note for note in data.notes if isinstance(note, LeftOut)]
     if not data.by_position:
         seen = torch.isin(data.test.keys, trained_keys(run))
         if seen.all():

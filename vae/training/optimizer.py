@@ -33,7 +33,7 @@ class Optimizer:
     """Keeps all its state in `self.state`, so resuming is a copy into those tensors."""
 
     def __init__(self, model: VAE, recipe: Recipe) -> None:
-        self.recipe = recipe
+        self.recipe, self.rate = recipe, recipe.learning_rate
         self.matrices = hidden_matrices(model) if recipe.optimizer == "muon" else []
         taken = set(self.matrices)
         self.others = [p for p in model.parameters() if p.requires_grad and p not in taken]
@@ -47,15 +47,16 @@ class Optimizer:
     def tensors(self) -> dict[str, Tensor]:
         return {f"{kind}.{i}": t for kind, group in self.state.items() for i, t in enumerate(group)}
 
-    def step(self, loss: Tensor, rate: float) -> None:
-        loss.backward()
-        with torch.no_grad():
-            self.adam(rate)
-            for weight, momentum in zip(self.matrices, self.state["momentum"], strict=True):
-                if weight.grad is not None:
-                    self.muon(weight, as_matrix(weight.grad), momentum, rate)
+    def zero_grad(self) -> None:
         for weight in (*self.others, *self.matrices):
             weight.grad = None
+
+    @torch.no_grad()
+    def step(self) -> None:
+        self.adam(self.rate)
+        for weight, momentum in zip(self.matrices, self.state["momentum"], strict=True):
+            if weight.grad is not None:
+                self.muon(weight, as_matrix(weight.grad), momentum, self.rate)
 
     def adam(self, rate: float) -> None:
         used = {i: p.grad for i, p in enumerate(self.others) if p.grad is not None}

@@ -27,7 +27,7 @@ PRESETS = {
         centre_input=True,
         start_narrow=True,
         bfloat16=True,
-        suit=("epochs", "batch_size", "latents", "likelihood", "kl_warmup", "shift"),
+        automatic=("epochs", "batch_size", "latents", "likelihood", "kl_warmup", "shift"),
     ),
     "small": Recipe(
         Architecture("dense", (96, 48), latents=2, activation="silu", gain=2.0),
@@ -75,7 +75,7 @@ PRESETS = {
     ),
     "autoencoder": Recipe(
         Architecture(
-            "dense", (128, 64, 36, 18), latents=9, variational=False, likelihood="squared-error"
+            "dense", (128, 64, 36, 18), latents=9, latent_kind="exact", likelihood="squared-error"
         ),
         epochs=20,
         batch_size=32,

@@ -1,4 +1,4 @@
-"""How a run reports on itself: a row and a line for each stretch, and a progress bar."""
+"""How a run reports on itself: a row and a line for each interval, and a progress bar."""
 
 import time
 import warnings
@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from tqdm import TqdmWarning
 
-from vae import report
-from vae.files import csv_text, write_atomically
 from vae.models.objectives import Terms
-from vae.records import Figures, Row, terms
+from vae.storage import describe
+from vae.storage.files import csv_text, write_atomically
+from vae.storage.records import Figures, Row, terms
 from vae.training.run import Run, write_json
-from vae.training.schedule import Stretch
+from vae.training.schedule import Interval
 
 # In a notebook the bar is a widget or, without ipywidgets, quietly the terminal's.
 with warnings.catch_warnings(action="ignore", category=TqdmWarning):
@@ -29,13 +29,13 @@ def new_row(epoch: float, training: Terms, validation: Figures, psnr: float, act
     }
 
 
-def line(stretch: Stretch, row: Row, validation: Figures) -> str:
+def line(interval: Interval, row: Row, validation: Figures) -> str:
     others = {name: value for name, value in terms(validation).items() if name != "loss"}
     return (
-        f"{stretch.unit.capitalize()} {stretch.done}/{stretch.total}  "
-        f"loss {report.number(row['train_loss'])}, validation "
-        f"{report.number(row['validation_loss'])} ("
-        + ", ".join(f"{name} {report.number(value)}" for name, value in others.items())
+        f"{interval.unit.capitalize()} {interval.done}/{interval.total}  "
+        f"loss {describe.number(row['train_loss'])}, validation "
+        f"{describe.number(row['validation_loss'])} ("
+        + ", ".join(f"{name} {describe.number(value)}" for name, value in others.items())
         + f"); {row['psnr']:.1f} dB; {row['active_latents']} active"
     )
 

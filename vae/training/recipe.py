@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 from vae.config import MAX_SEED, MAX_SIDE, OWN, Architecture, Binarization, LikelihoodName
-from vae.errors import InputError, require_choice, require_range
+from vae.errors import require_choice, require_range
 
-ARCHITECTURE_FLAGS = ("network", "latents", "likelihood", "variational", "conditional")
-MAX_PAIRED_BATCH = 1024  # tc and mmd compare every two pictures of a batch
+ARCHITECTURE_FIELDS = ("network", "latents", "likelihood", "latent_kind", "conditional")
 MAX_DECODED = 65_536  # pictures in one step, draws included
 
 
@@ -26,7 +25,7 @@ class Recipe:
     free_bits: float = 0.0
     mmd_weight: float = 1000.0
     draws: int = 1  # of z, for each picture
-    kl_warmup: float = 0.0  # epochs over which all but the reconstruction cost is phased in
+    kl_warmup: float = 0.0  # epochs of KL annealing
     importance_epochs: int = 0  # added at the end, on the importance-weighted bound
     binarize: Binarization = "none"
     size: tuple[int, int] | None = None  # height, width; None keeps the data's own
@@ -35,10 +34,11 @@ class Recipe:
     corrupt: float | None = None  # the encoder sees gaps, and noise of up to this deviation
     start_at_mean: bool = False  # the untrained decoder already paints the average picture
     centre_input: bool = False  # the encoder sees a picture less the average one
-    start_narrow: bool = False  # with posteriors of little spread
+    start_narrow: bool = False  # with posteriors of little variance
     bfloat16: bool = False  # for matrix products, and only on hardware that has it
     seed: int = 0
-    suit: tuple[str, ...] = ("epochs", "batch_size", "learning_rate")  # see suiting.py
+    # Fields that nobody has chosen, and that may yet be fitted to the data; see settings.py.
+    automatic: tuple[str, ...] = ("epochs", "batch_size", "learning_rate")
 
     def __post_init__(self) -> None:
         require_range("--epochs", self.epochs, 1, 10_000)
@@ -59,27 +59,6 @@ class Recipe:
         require_choice("--likelihood", self.architecture.likelihood, get_args(LikelihoodName))
         for side in self.size or ():
             require_range("Each side of --size", side, 4, MAX_SIDE)
-        self.refuse_contradictions()
-
-    def refuse_contradictions(self) -> None:
-        uses_kl = self.beta != 1 or self.kl_warmup or self.free_bits or self.importance_epochs
-        plain = self.objective == "elbo" or self.objective.startswith(OWN)
-        if not self.architecture.variational and (uses_kl or not plain):
-            raise InputError(
-                "An autoencoder has no KL term, so no --beta, --kl-warmup, --free-bits, "
-                "--objective or --importance-epochs."
-            )
-        if (self.importance_epochs or self.objective == "dreg") and self.beta != 1:
-            raise InputError("--importance-epochs and --objective dreg need --beta 1.")
-        if self.objective == "dreg" and self.kl_warmup:
-            raise InputError("--objective dreg takes no --kl-warmup. Use iwae.")
-        if self.free_bits and not plain:
-            raise InputError("--free-bits is for --objective elbo.")
-        if self.mmd_weight != Recipe.mmd_weight and self.objective != "mmd":
-            raise InputError("--mmd-weight is for --objective mmd.")
-        if self.objective in ("tc", "mmd"):
-            require_range("--batch-size, with tc or mmd,", self.batch_size, 2, MAX_PAIRED_BATCH)
-            require_range("--draws, with tc or mmd,", self.draws, 1, 1)
 
     def override(self, **changes: Any) -> "Recipe":
         """A copy with every value that is not None changed, and no longer left to the data."""
@@ -87,9 +66,11 @@ class Recipe:
         settled = {*changes, "epochs"} if "steps" in changes else set(changes)
         if "epochs" in changes:
             changes.setdefault("steps", None)
-        inner = {name: changes.pop(name) for name in ARCHITECTURE_FLAGS if name in changes}
+        inner = {name: changes.pop(name) for name in ARCHITECTURE_FIELDS if name in changes}
         changes.setdefault("architecture", replace(self.architecture, **inner))
-        changes.setdefault("suit", tuple(name for name in self.suit if name not in settled))
+        changes.setdefault(
+            "automatic", tuple(name for name in self.automatic if name not in settled)
+        )
         return replace(self, **changes)
 
     def importance_stage(self) -> "Recipe":
@@ -113,20 +94,11 @@ class Recipe:
         parts = {"network": self.architecture.network, "objective": self.objective}
         return {kind: name[len(OWN) :] for kind, name in parts.items() if name.startswith(OWN)}
 
-    def describe(self) -> str:
-        length = f"{self.steps:,} steps" if self.steps else f"{self.epochs} epochs"
-        spec = self.architecture
-        aim = f"{self.objective}, beta {self.beta:g}" if spec.variational else "no KL"
-        return (
-            f"{spec.network} network, {spec.latents} latents, {spec.likelihood} pixels, {aim}, "
-            f"{length} in batches of {self.batch_size}"
-        )
-
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Recipe":
         nested: dict[str, Any] = {
             "architecture": Architecture(**fields["architecture"]),
             "size": fields["size"] and tuple(fields["size"]),
-            "suit": (),
+            "automatic": (),
         }
         return cls(**fields | nested)

@@ -1,24 +1,28 @@
-"""A run's folder: its settings and where each file lives. Free of torch."""
+"""A run's folder: its settings and where each file lives."""
 
 import csv
 import json
 import os
 import re
 import time
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from vae.config import NAMED, RUN_MODEL, require_known_format
+from filelock import FileLock, Timeout
+
+from vae.config import NAMED, RUN_MODEL
+from vae.data.found import LeftOut
 from vae.errors import InputError
-from vae.files import LOCK, require_unused_folder, reserve, write_atomically
-from vae.migrations import settings_from_1
-from vae.records import Row, Verdict, failed
+from vae.storage.files import DRAFTS, release, reserve, write_atomically
+from vae.storage.migrations import FORMAT, current_settings
+from vae.storage.records import Row, Verdict, failed
 from vae.training.recipe import Recipe
 
 RUNS = Path("runs")
-FORMAT = 2
+SWEPT = ("beta", "latents")  # flags that take several values
 
 
 @dataclass
@@ -38,9 +42,28 @@ class Settings:
     home: str | None = None  # where the run's folder was
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Run:
     folder: Path
+
+    def __post_init__(self) -> None:
+        self.lock = self.folder / ".lock"
+        # Written as the run begins, and the settings last: until then, the folder is still free.
+        self.notes = self.folder / "data.txt"
+        self.examples = self.folder / "examples.npz"
+        self.trained = self.folder / "trained.npy"
+        self.own_data = self.folder / "data.npz"  # a copy of data that came from memory
+        self.settings = self.folder / "run.json"
+        # Written while it trains.
+        self.state = self.folder / "state.safetensors"
+        self.metrics = self.folder / "metrics.csv"
+        self.progress = self.folder / "progress.json"
+        self.film = self.folder / "latents.npz"
+        self.reconstructions = self.folder / "reconstructions"
+        # Written at the end, and the model last: a run that has it is finished.
+        self.verdict = self.folder / "verdict.json"
+        self.model = self.folder / RUN_MODEL
+        self.published = self.folder / "published"  # while it is there, visitors may use the model
 
     @classmethod
     def new(cls, preset: str, out: str | Path | None = None, name: str | None = None) -> "Run":
@@ -50,79 +73,55 @@ class Run:
             return cls(reserve(RUNS / name, folder=True))
         if name:
             raise InputError("Give --name or --out, not both.")
-        require_unused_folder(
-            out := Path(out).expanduser(), "Choose another --out, or --resume it."
+        if not (run := cls(Path(out).expanduser())).is_free():
+            advice = ", or --resume it" if run.settings.exists() or run.sweep() else ""
+            raise InputError(f"{run.folder} already exists. Choose another --out{advice}.")
+        return run
+
+    def is_free(self) -> bool:
+        """Whether it holds nothing but what a trainer left that was killed before it began."""
+        if not self.folder.is_dir():
+            return not self.folder.exists()
+        begun = self.lock.exists()  # without it, a data.txt is the user's own
+        leftovers = {self.lock, *self.preparations(), *self.folder.glob(DRAFTS)} if begun else set()
+        return set(self.folder.iterdir()) <= leftovers
+
+    def preparations(self) -> tuple[Path, ...]:
+        return self.notes, self.examples, self.trained, self.own_data
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """For the one process that may write here. It clears up after one that was killed."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(self.lock, timeout=1):
+                for draft in [*self.folder.glob(DRAFTS), *self.reconstructions.glob(DRAFTS)]:
+                    draft.unlink()
+                yield
+        except Timeout:
+            raise InputError(f"Another process is training {self.folder}.") from None
+
+    def release(self) -> None:
+        """Gives back a name in runs/ that was reserved but never used."""
+        if self.folder.parent == RUNS:
+            release(self.folder)
+            release(RUNS)
+
+    def sweep(self) -> list["Run"]:
+        """The runs inside this folder, if it is a sweep's, in the order of their values."""
+        runs = [Run(folder) for name in SWEPT for folder in self.folder.glob(f"{name}-*/")]
+        recipes = {run: run.read_settings().recipe for run in runs if run.settings.exists()}
+        return sorted(
+            recipes, key=lambda run: (recipes[run].beta, recipes[run].architecture.latents)
         )
-        return cls(out)
-
-    @property
-    def model(self) -> Path:
-        """Written last: a run that has it is finished."""
-        return self.folder / RUN_MODEL
-
-    @property
-    def state(self) -> Path:
-        return self.folder / "state.safetensors"
-
-    @property
-    def settings(self) -> Path:
-        return self.folder / "run.json"
-
-    @property
-    def lock(self) -> Path:
-        return self.folder / LOCK
-
-    @property
-    def metrics(self) -> Path:
-        return self.folder / "metrics.csv"
-
-    @property
-    def progress(self) -> Path:
-        return self.folder / "progress.json"
-
-    @property
-    def verdict(self) -> Path:
-        return self.folder / "verdict.json"
-
-    @property
-    def found(self) -> Path:
-        return self.folder / "data.txt"
-
-    @property
-    def examples(self) -> Path:
-        return self.folder / "examples.npz"
-
-    @property
-    def trained(self) -> Path:
-        return self.folder / "trained.npy"
-
-    @property
-    def own_data(self) -> Path:
-        """A copy of data that came from memory."""
-        return self.folder / "data.npz"
-
-    @property
-    def published(self) -> Path:
-        """An empty file. While it is there, remote visitors of the app may use the model."""
-        return self.folder / "published"
-
-    @property
-    def film(self) -> Path:
-        return self.folder / "latents.npz"
-
-    @property
-    def reconstructions(self) -> Path:
-        return self.folder / "reconstructions"
 
     def sheets(self) -> list[Path]:
-        """The reconstructions after each stretch, in order. Importance epochs follow steps."""
+        """The reconstructions after each interval, in order. Importance epochs follow steps."""
         paths = self.reconstructions.glob("*-*.png")
         return sorted(paths, key=lambda p: (p.name.startswith("epoch"), len(p.name), p.name))
 
     def status(self) -> Literal["training", "finished", "failed", "stopped"]:
         """From the folder alone, whoever started it. A trainer holds the lock while it lives."""
-        from filelock import FileLock, Timeout  # here, so that `vae --help` need not wait for it
-
         if self.model.exists():
             return "finished"
         if (said := self.read_verdict()) and failed(said):
@@ -140,19 +139,32 @@ class Run:
         return [{k: float(v) for k, v in row.items() if v} for row in csv.DictReader(lines)]
 
     def read_verdict(self) -> Verdict | None:
-        return json.loads(self.verdict.read_bytes()) if self.verdict.exists() else None
+        """None if there is none, or only a damaged one: it can be reached again."""
+        try:
+            said = json.loads(self.verdict.read_bytes())
+            return said if set(said) == set(Verdict.__annotations__) else None
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def write_notes(self, notes: list[str]) -> None:
+        """What was found in the data and, after an empty line, what was left out."""
+        parts = ([n for n in notes if isinstance(n, LeftOut) == kind] for kind in (False, True))
+        write_atomically(self.notes, "\n\n".join(map("\n".join, parts)).encode())
+
+    def read_notes(self) -> tuple[str, str]:
+        text = self.notes.read_text(encoding="utf-8") if self.notes.exists() else ""
+        return text.partition("\n\n")[::2]
 
     def write_settings(self, settings: Settings) -> None:
         write_json(self.settings, {"format": FORMAT} | asdict(settings))
 
     def read_settings(self) -> Settings:
         if not self.settings.is_file():
-            raise InputError(f"{self.folder} is not a run: it has no {self.settings.name}.")
+            advice = " Start it again with --out." * (self.lock.exists() and self.is_free())
+            raise InputError(f"{self.folder} is not a run: it has no {self.settings.name}.{advice}")
         try:
-            fields = json.loads(self.settings.read_bytes())
-            require_known_format(str(self.settings), found := fields.pop("format"), FORMAT)
-            fields = settings_from_1(fields) if found == 1 else fields
-            settings = Settings(**fields | {"recipe": Recipe.from_json(fields["recipe"])})
+            fields = current_settings(str(self.settings), json.loads(self.settings.read_bytes()))
+            settings = Settings(recipe=Recipe.from_json(fields.pop("recipe")), **fields)
         except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{self.settings} is damaged.") from error
 
@@ -171,6 +183,15 @@ class Run:
             data_dir=follow(settings.data_dir),
             start_from=settings.start_from and follow(settings.start_from),
         )
+
+
+def version(path: Path) -> tuple[int, int]:
+    """Changes with the file, so that nothing worked out from it is ever stale."""
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return status.st_mtime_ns, status.st_size
 
 
 def folder_name(name: str) -> str:

@@ -1,4 +1,4 @@
-"""How a run is divided: into stretches of steps, each of which ends with validation and a save."""
+"""How a run is divided: into intervals of steps, each of which ends with validation and a save."""
 
 import math
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from vae.training.recipe import Recipe
 
-STRETCHES = 10  # of a run that is counted in steps, unless they would be longer than
+INTERVALS = 10  # of a run that is counted in steps, unless they would be longer than
 LONGEST = 1000
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Interval:
     recipe: Recipe  # of its stage; importance epochs have their own
-    seed: int  # all its chance follows from this, so a resumed run repeats it exactly
+    seed: int  # all its randomness follows from this, so a resumed run repeats it exactly
     steps: range  # counted from the start of its stage
     stage_steps: int
     pictures: int  # that it shows the model
@@ -26,15 +26,15 @@ def steps_per_epoch(recipe: Recipe, pictures: int) -> int:
     return math.ceil(pictures / recipe.batch_size)
 
 
-def schedule(recipe: Recipe, pictures: int) -> list[Stretch]:
-    stretches: list[Stretch] = []
+def schedule(recipe: Recipe, pictures: int) -> list[Interval]:
+    intervals: list[Interval] = []
 
     def add(stage: Recipe, marks: list[int], unit: str, before: int, total: int) -> None:
         for number, (start, end) in enumerate(pairwise(marks), 1):
-            seed = recipe.seed * 1_000_003 + len(stretches)
+            seed = recipe.seed * 1_000_003 + len(intervals)
             by_step = ((end - start) * min(stage.batch_size, pictures), unit, end, total)
             counts = by_step if unit == "step" else (pictures, unit, before + number, total)
-            stretches.append(Stretch(stage, seed, range(start, end), marks[-1], *counts))
+            intervals.append(Interval(stage, seed, range(start, end), marks[-1], *counts))
 
     def epochs(stage: Recipe) -> list[int]:
         return [epoch * steps_per_epoch(stage, pictures) for epoch in range(stage.epochs + 1)]
@@ -42,13 +42,13 @@ def schedule(recipe: Recipe, pictures: int) -> list[Stretch]:
     before = 0 if recipe.steps else recipe.epochs
     total = before + recipe.importance_epochs
     if recipe.steps:
-        length = min(LONGEST, math.ceil(recipe.steps / STRETCHES))
+        length = min(LONGEST, math.ceil(recipe.steps / INTERVALS))
         add(recipe, [*range(0, recipe.steps, length), recipe.steps], "step", 0, recipe.steps)
     else:
         add(recipe, epochs(recipe), "epoch", 0, total)
     if recipe.importance_epochs:
         add(stage := recipe.importance_stage(), epochs(stage), "epoch", before, total)
-    return stretches
+    return intervals
 
 
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
@@ -57,3 +57,8 @@ def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
     warm_up = (step + 1) / min(max(0.05 * steps, min(20, steps / 3)), 200)
     cool_down = (steps - step) / (0.8 * steps)
     return recipe.learning_rate * min(warm_up, 1, cool_down)
+
+
+def kl_weight(recipe: Recipe, step: int, pictures: int) -> float:
+    """KL annealing: from near 0 up to 1, over the recipe's `kl_warmup` epochs."""
+    return min(1, (step + 1) / (recipe.kl_warmup * steps_per_epoch(recipe, pictures) or 1))

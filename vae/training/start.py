@@ -1,7 +1,6 @@
-"""Gets a run ready: its data, its folder, and the model that it begins or goes on with."""
+"""Gets a run ready: its data, its folder, and the model that it begins with."""
 
 import io
-import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,23 +9,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vae import checkpoint
-from vae.config import NAMED, code_is_needed
+from vae.config import NAMED, Domain, code_is_needed
 from vae.data.datasets import Dataset, load_dataset, save_dataset
 from vae.devices import seeded
 from vae.errors import InputError, require_choice
-from vae.files import write_atomically
 from vae.interface import Model
+from vae.models.layers import Stack
 from vae.models.networks import NETWORKS
 from vae.models.objectives import OBJECTIVES
 from vae.pictures.pixels import to_pixels
-from vae.records import new_record
+from vae.storage import checkpoint
+from vae.storage.files import write_atomically
+from vae.storage.records import new_record
 from vae.training.held_out import trained_keys
-from vae.training.loop import Scorer, new_model
-from vae.training.plan import IN_MEMORY
+from vae.training.loop import compute_loss, forward_pass
 from vae.training.recipe import Recipe
 from vae.training.run import Run, Settings
-from vae.training.suiting import suit
+from vae.training.settings import IN_MEMORY, settle
 
 
 def require_code(recipe: Recipe) -> None:
@@ -45,42 +44,46 @@ def load_data(run: Run, settings: Settings, in_memory: Any = None) -> Dataset:
     return load_dataset(source, data_dir, settings.recipe.size, format_1=settings.format_1)
 
 
-def begin(run: Run, settings: Settings, data: Dataset) -> Settings:
-    """Settles what was left open and writes it down. If that fails, the folder is left empty."""
-    if run.settings.exists():
-        raise InputError(f"{run.folder} already holds a run. Choose another --out.")
+def prepare(run: Run, settings: Settings, data: Dataset) -> Settings:
+    """Settles what was left open and tries it, so that a slip does not use up the run's folder."""
     own = settings.dataset not in NAMED
     source = run.own_data if settings.dataset == IN_MEMORY else Path(settings.dataset).expanduser()
-    begun = replace(
+    settings = replace(
         settings,
-        recipe=suit(settings.preset, settings.recipe, data),
+        recipe=settle(settings, data),
         dataset=str(source.resolve()) if own else settings.dataset,
         data_dir=str(Path(settings.data_dir).resolve()),
         threads=torch.get_num_threads(),
         fingerprint=data.fingerprint(),
         home=str(run.folder.resolve()),
     )
-    rehearse(begun.recipe, data)
-    try:
-        write_atomically(run.found, "\n".join(data.notes).encode(errors="backslashreplace"))
-        if settings.dataset == IN_MEMORY:
-            save_dataset(data, run.own_data)
-        if own:
-            note_pictures(run, settings, data)
-        run.write_settings(begun)
-    except BaseException:
-        for path in (run.found, run.examples, run.trained, run.own_data):
-            path.unlink(missing_ok=True)
-        raise
-    return begun
-
-
-def rehearse(recipe: Recipe, data: Dataset) -> None:
-    """One pass through the user's code, so that a slip in it does not use up the run's folder."""
-    if recipe.own_code():
+    if settings.start_from or settings.recipe.own_code():
         with seeded(0):
-            model, batch = new_model(recipe, data.domain, data.train.images), data.train[:5]
-            Scorer(recipe, len(data.train))(model.given(batch.labels), to_pixels(batch.images))
+            model, batch = first_model(settings, data), data.train[:5]
+            x = to_pixels(batch.images)
+            step = forward_pass(model, x, batch.labels, settings.recipe)
+            compute_loss(model, step, x, settings.recipe, len(data.train))
+    return settings
+
+
+def begin(run: Run, settings: Settings, data: Dataset) -> None:
+    """Writes down all that resuming needs. If that fails, the folder is left empty."""
+    with run.locked():
+        if run.settings.exists():
+            raise InputError(f"{run.folder} already holds a run. Choose another --out.")
+        try:
+            for path in (run.examples, run.trained):
+                path.unlink(missing_ok=True)
+            run.write_notes(data.notes)
+            if Path(settings.dataset) == run.own_data.resolve():
+                save_dataset(data, run.own_data)
+            if settings.dataset not in NAMED:
+                note_pictures(run, settings, data)
+            run.write_settings(settings)
+        except BaseException:
+            for path in run.preparations():
+                path.unlink(missing_ok=True)
+            raise
 
 
 def note_pictures(run: Run, settings: Settings, data: Dataset) -> None:
@@ -95,22 +98,34 @@ def note_pictures(run: Run, settings: Settings, data: Dataset) -> None:
     write_atomically(run.trained, file.getvalue())
 
 
-def first_model(run: Run, settings: Settings, data: Dataset) -> tuple[Model, dict[str, Tensor]]:
-    """The model, and the tensors that only resuming needs."""
-    if run.state.exists():
-        saved = checkpoint.read(run.state)
-        with checkpoint.blaming(run.state):
-            return Model.from_checkpoint(saved), saved.training
+def first_model(settings: Settings, data: Dataset) -> Model:
     model = new_model(settings.recipe, data.domain, data.train.images)
     if settings.start_from:
         before = Model.load(Path(settings.start_from))
-        if before.architecture.conditional and before.domain.classes != data.domain.classes:
+        if before.decoder_classes != model.decoder_classes:
             raise InputError("A conditional model can go on only with the classes that it has.")
-        weights = before.state_dict()
         # What was fitted to the old data's codes is fitted again at the end.
-        stale = ("mixture.", "summary.")
+        stale, weights = ("mixture.", "summary."), before.state_dict()
         learned = {name: value for name, value in weights.items() if not name.startswith(stale)}
         model.load_state_dict(learned, strict=False)
     model.record = new_record(settings.preset, data.name, **asdict(settings.recipe))
-    model.record["test_data"] = zlib.crc32(data.test.images.contiguous().numpy().data)
-    return model, {}
+    return model
+
+
+def new_model(recipe: Recipe, domain: Domain, images: Tensor) -> Model:
+    with seeded(recipe.seed):
+        model = Model(recipe.architecture, domain)
+    if isinstance(model.encoder, Stack):  # our own networks; a user's starts as they wrote it
+        weights = (*model.encoder.parameters(), *model.decoder.parameters())
+        *hidden, _ = (weight for weight in weights if weight.ndim > 1)
+        for weight in hidden:
+            weight.detach().mul_(recipe.architecture.gain)
+        if recipe.start_narrow:
+            model.latent_kind.start_narrow(model.encoder.last_bias)
+    average = to_pixels(images[:2048]).mean(0)
+    if recipe.start_at_mean:
+        start_at = getattr(model.decoder, "start_at", model.offset.copy_)  # see interop/adapters.py
+        start_at(average.logit(eps=0.02 if recipe.centre_input else 1e-3))
+    if recipe.centre_input:
+        model.centre.copy_(average)
+    return model

@@ -1,1 +1,0 @@
-"""One module for each page. A page lays out widgets and calls the library."""

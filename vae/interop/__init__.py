@@ -1,0 +1,1 @@
+"""Other people's networks: a trained model to wrap, or a network or a loss for our trainer."""

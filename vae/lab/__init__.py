@@ -1,0 +1,1 @@
+"""The pages and lessons, and the session behind them. It knows no host."""

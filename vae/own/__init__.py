@@ -1,1 +1,0 @@
-"""Other people's code: a trained model to wrap, or a network or a loss for our trainer."""

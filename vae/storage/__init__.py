@@ -1,0 +1,1 @@
+"""Checkpoints, the records inside them, their migrations, and safe writes."""

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run test test-elsewhere lint
+.PHONY: run test test-more lint
 
 run: .venv/app
 	$(BIN)/streamlit run streamlit_app.py $(FLAGS)
@@ -9,8 +9,8 @@ run: .venv/app
 test: .venv/dev
 	$(BIN)/pytest
 
-test-elsewhere: .venv/dev
-	$(BIN)/pytest -m elsewhere
+test-more: .venv/dev
+	$(BIN)/pytest -m more
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .

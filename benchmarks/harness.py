@@ -86,7 +86,8 @@ def serve(
 
 def launch_chromium(playwright: Playwright, camera: Path | None = None) -> Browser:
     """The Chromium on PATH, else Playwright's own. Its camera shows the JPEG file `camera`."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first starts sooner
+    path = next(filter(None, map(shutil.which, names)), None)
     flags = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
     flags += [f"--use-file-for-fake-video-capture={camera}"] if camera else []
     return playwright.chromium.launch(executable_path=path, args=flags)

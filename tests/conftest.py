@@ -11,6 +11,7 @@ import vae
 from benchmarks import harness
 from vae import cli
 from vae.data.datasets import load_dataset
+from vae.training import schedule
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # each has a core, and so has what it starts
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -48,6 +49,14 @@ def seven():
 def keep_denormals():
     """A command flushes them for its whole process, and Hypothesis needs them."""
     torch.set_flush_denormal(False)
+
+
+@pytest.fixture(scope="module")
+def few_saves():
+    """For tests of short runs, most of whose time would go on ten saves."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schedule, "INTERVALS", 2)
+        yield
 
 
 @pytest.fixture

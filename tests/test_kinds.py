@@ -76,7 +76,7 @@ def build(shape, latents, classes):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def logistic():
+def logistic(few_saves):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(LATENT_KINDS, "logistic", Logistic)
         yield

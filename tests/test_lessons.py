@@ -27,12 +27,11 @@ COUNT = 300
 get = Catalog().get
 
 
-@pytest.fixture(scope="module", params=["pen digits", "MNIST"])
-def drawings(request, model, digits):
-    if request.param == "MNIST":
-        return digits[:COUNT]
+@pytest.fixture(scope="module")
+def drawings(model, digits):
+    """Real pen digits, which are not bundled (see docs/benchmarks.md), or else MNIST's."""
     if not PEN_DIGITS.exists():
-        pytest.skip("The pen digits are not bundled; see docs/benchmarks.md.")
+        return digits[:COUNT]
     rows = random.Random(0).sample(gzip.decompress(PEN_DIGITS.read_bytes()).splitlines(), COUNT)
     return torch.cat([model.prepare_strokes(json.loads(row)["strokes"]) for row in rows])
 
@@ -130,7 +129,8 @@ def test_rate_falls_and_distortion_rises_with_beta_alone_until_collapse(drawings
         assert differences(*names) == {"beta"}
         assert low["rate"] > high["rate"] and low["distortion"] < high["distortion"]
     assert high["rate"] < 0.05 and get(names[1]).model.reconstruct(drawings).std(0).max() < 0.02
-    assert mostly(error("small-beta-1", drawings) < error("small-beta-16", drawings))
+    sharp, blurred = (get(f"small-beta-{b}").model.reconstruct(drawings) for b in (1, 16))
+    assert mostly(sharp.diff().square().sum((1, 2, 3)) > blurred.diff().square().sum((1, 2, 3)))
 
 
 def test_a_ready_comparison_changes_one_thing_with_the_effect_that_its_caption_names(drawings):

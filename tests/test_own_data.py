@@ -15,6 +15,7 @@ from PIL import Image, ImageFilter
 import vae
 from benchmarks.harness import ROOT
 from vae.analysis.anomaly import anomaly_scores
+from vae.pictures.pixels import resize
 from vae.training import augment
 from vae.training.film import Film
 from vae.training.presets import PRESETS
@@ -24,7 +25,7 @@ QUICKLY = ("--preset=quick", "--steps=120")
 
 
 @pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
+def elsewhere(tmp_path, monkeypatch, few_saves):
     monkeypatch.chdir(tmp_path)
 
 
@@ -40,7 +41,7 @@ def gain(model):
 
 
 def test_sixty_dark_digits_on_white_train_well_with_no_flags(command, sample):
-    write_folder("own", 255 - sample.train.images[:60])
+    write_folder("own", 255 - resize(sample.train.images[:60], (16, 16)))
     status, output, _ = command("train", "--dataset=own")
     [run] = Path("runs").iterdir()
     model = vae.load(run)
@@ -50,7 +51,7 @@ def test_sixty_dark_digits_on_white_train_well_with_no_flags(command, sample):
 
 @pytest.mark.parametrize("preset", ["quick", "dense", "autoencoder"])
 def test_dark_on_white_trains_as_well_as_white_on_dark(sample, preset):
-    images = sample.train.images[:1000]
+    images = resize(sample.train.images[:1000], (14, 14))
     light, dark = (vae.train(x, preset=preset) for x in (255 - images, images))
     assert gain(light) > max(1, gain(dark) - 0.7)
 
@@ -61,7 +62,7 @@ def test_dark_on_white_trains_as_well_as_white_on_dark(sample, preset):
         ("--lr=50", "--learning-rate"),
         ("--lr=1e-9", "learned nothing"),
         ("--lr=50 --beta=4", ""),
-        ("--lr=1e-9 --beta=2 --preset=pictures --steps=20", "learned nothing"),
+        ("--lr=1e-9 --beta=2 --preset=pictures --steps=20 --size=12", "learned nothing"),
     ],
 )
 def test_a_failed_run_says_so_and_leaves_no_model(command, flags, words):

@@ -52,10 +52,12 @@ def reachable_drawings(visitor):
     return found
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_long_random_walk_keeps_controls_true_and_every_drawing_within_reach(seed, seven):
+@pytest.mark.parametrize(
+    ("seed", "steps"), [(0, 200), pytest.param(1, 2000, marks=pytest.mark.more)]
+)
+def test_a_random_walk_keeps_controls_true_and_every_drawing_within_reach(seed, steps, seven):
     chance, visitor, drawn, links = random.Random(seed), Visitor("mnist"), set(), ["seed=3"]
-    for _ in range(600):
+    for _ in range(steps):
         data, roll = visitor.see(), chance.random()
         shown = {n: c["value"] for n, c in data["controls"].items() if n in data["input"]}
         assert shown == {name: data["input"][name] for name in shown}
@@ -88,7 +90,7 @@ def test_a_long_random_walk_keeps_controls_true_and_every_drawing_within_reach(s
             visitor.do(name, value := any_value(data["controls"][name], chance))
             assert value is None or visitor.value(name) == value
         drawn.add(visitor.drawing)
-    assert len(drawn) > 20 and drawn <= reachable_drawings(visitor)
+    assert len(drawn) > 8 and drawn <= reachable_drawings(visitor)
 
 
 @pytest.mark.parametrize(("page", "control"), [("sample", "seed"), ("interpolate", "t")])

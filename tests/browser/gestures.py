@@ -9,14 +9,16 @@ from benchmarks.harness import drag, on_screen, settle
 
 SEVEN = [(0.25, 0.2), (0.5, 0.2), (0.75, 0.2), (0.6, 0.5), (0.45, 0.85)]
 ONE = [(0.55, 0.15), (0.5, 0.5), (0.45, 0.85)]
-RED = """(canvas) => Array.from(
-  canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
-).filter((_, i) => i % 4 == 0)"""
+RED = """(canvas) => {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return data.filter((_, i) => i % 4 == 0).join(" ");
+}"""
 
 
 def pixels(where, name=None):
     """The red of a canvas, or of the one of that name."""
-    return np.array((where.get_by_label(name, exact=True) if name else where).evaluate(RED))
+    canvas = where.get_by_label(name, exact=True) if name else where
+    return np.fromstring(canvas.evaluate(RED), int, sep=" ")
 
 
 def eventually(page, condition):

@@ -156,9 +156,11 @@ def test_image_and_code_downloads(server, open_page):
     assert table[0].startswith("latent,mean,std,") and len(table) == 33
 
 
-def test_doubt_names_the_runner_up_and_a_stranger_gets_no_class(server, open_page):
+def test_doubt_names_the_runner_up_and_a_stranger_gets_no_class(server, open_page, model):
+    hooks = [[(0.58 - i / 500, 0.2), (0.58, 0.2), (0.5, 0.85)] for i in range(1, 80)]
+    unsure = min(hooks, key=lambda hook: model.classify(model.prepare_strokes([hook])).max())
     page = open_page(server.url)
-    draw(page, [(0.42, 0.2), (0.58, 0.2), (0.5, 0.85)])
+    draw(page, unsure)
     expect(page.locator(".likeness")).to_have_text(re.compile("Not sure: [17], or maybe [17]"))
     choose(page, "Model", "emoji")
     expect(page.locator(".likeness")).to_have_text("Unlike the pictures that it knows")

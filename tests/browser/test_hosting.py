@@ -163,7 +163,7 @@ def test_the_page_and_its_drawing_outlive_a_server_restart(open_page, tmp_path):
         assert server.socket_url in sockets
 
 
-@pytest.mark.elsewhere
+@pytest.mark.more
 def test_the_wheel_runs_the_app_and_trains_outside_the_checkout(open_page, tmp_path):
     source, site, work = (tmp_path / name for name in ("source", "site", "work"))
     clutter = shutil.ignore_patterns(

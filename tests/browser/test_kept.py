@@ -102,7 +102,7 @@ def test_downloads_hold_the_screen_under_telling_names(server, open_page, seven,
 
 def test_samples_choices_last_and_travel_in_its_link(server, open_page):
     page = open_page(f"{server.url}/sample")
-    expect(page.get_by_text("the model's own prior")).to_be_visible()
+    expect(page.get_by_text("A model's prior")).to_be_visible()
     choose(page, "Digit", "7")
     expect(page.get_by_text("using their labels")).to_be_visible()
     page.get_by_role("slider", name="Temperature").press("ArrowLeft")

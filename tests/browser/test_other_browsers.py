@@ -47,7 +47,7 @@ def webkit(stack):
     return webdriver.WebKitGTK(service=webdriver.WebKitGTKService(driver, env=env))
 
 
-@pytest.mark.elsewhere
+@pytest.mark.more
 @pytest.mark.parametrize("launch", [firefox, webkit])
 def test_draw_reload_explore_and_learn(server, launch):
     with ExitStack() as stack:

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks import harness
 from benchmarks.notebook import jupyter, run_all
-from tests.browser.gestures import ONE, RED, SEVEN, eventually
+from tests.browser.gestures import ONE, SEVEN, eventually, pixels
 
 STUDENT = """
 import vae
@@ -20,10 +20,6 @@ net = students.Planar(8, 96)
 students.fit(net, load_dataset("mnist-sample").train.images / 255, students.with_logits)
 model = vae.wrap(lambda x: net.encode(x), net.decode, "mnist-sample", name="<b>mine</b>")
 """
-
-
-def pixels(lab, name):
-    return np.array(lab.get_by_label(name, exact=True).evaluate(RED))
 
 
 def changes(lab, name, action):

@@ -44,7 +44,7 @@ def test_sliders_repaint_during_the_drag_last_across_pages_and_reset(server, ope
     visit(page, "Explore")
     eventually(page, lambda: looks_the_same(pixels(page, DECODED), moved))
     assert looks_the_same(changes(page, DECODED, lambda: click(page, "Reset")), start)
-    for source in ("Example", "Random draw"):
+    for source in ("Example", "Random code"):
         changes(page, DECODED, lambda source=source: click(page, source))
 
 

@@ -45,10 +45,10 @@ def fill(page, **fields):
 
 def test_train_refresh_stop_resume_download_and_draw(server, open_page):
     page = open_page(f"{server.url}/train")
-    fill(page, Latents="6", Epochs="40", Name="*my* run")
+    fill(page, Latents="6", Epochs="30", Name="*my* run")
     visit(page, "Draw")
     visit(page, "Train")
-    expect(page.locator("code").first).to_contain_text("--latents 6 --epochs=40")
+    expect(page.locator("code").first).to_contain_text("--latents 6 --epochs=30")
     click(page, "Start training")
     expect(page.get_by_text("after epoch")).to_be_visible(**LONG)
     expect(page.get_by_label("Latent space during training")).to_be_visible()
@@ -178,5 +178,5 @@ def test_pictures_arrive_as_a_folder_or_a_zip_and_train_as_a_sweep(
     click(page, "Start training")
     for beta in ("0.5", "2"):
         expect(
-            page.get_by_role("row", name=re.compile(f"betas/beta-{beta} .* finished"))
+            page.get_by_role("row", name=re.compile(f"betas.beta-{beta} .* finished"))
         ).to_be_visible(**LONG)

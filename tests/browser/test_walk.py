@@ -14,7 +14,7 @@ from tests.browser.gestures import click, eventually, looks_the_same, pixels
 from tests.lab_tools import Visitor
 from vae.lab import dispatch, saving
 
-ACTIONS = 150
+ACTIONS = 300
 # For each page, its canvases and what they show of the first frame.
 IMAGES = {
     "draw": {"Reconstruction": "image", "What the model sees": "seen"},
@@ -70,7 +70,7 @@ def agrees(page, data):
         if "range" in control or control["kind"] == "steps":
             assert float(value) == pytest.approx(expected(control), abs=1e-3), name
         else:
-            assert str(value).rpartition("?")[2] == str(expected(control)), name
+            assert str(value).removeprefix(f"{page.url}?") == str(expected(control)), name
     images = IMAGES.get(data["name"], {})
     if data["name"] == "compare":
         images = {f"Output of {card['name']}": "image" for card in data["scene"]["cards"][:1]}
@@ -93,7 +93,9 @@ def operate(page, name, control, chance):
     place = page.locator(f"[data-control='{name}']")
     if name == "random":
         page.locator("details").evaluate_all("all => all.forEach((one) => (one.open = true))")
-    if not place.locator("*").first.is_visible() or not control.get("enabled", True):
+    if not place.locator("button, select, input").first.is_visible() or not control.get(
+        "enabled", True
+    ):
         return None
     value, title = chance.choice(control.get("options") or [(None, None)])
     if control["kind"] == "menu":
@@ -111,11 +113,11 @@ def operate(page, name, control, chance):
     return value
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.more
 def test_controls_and_pictures_follow_the_state_and_no_drawing_is_lost(
-    server, open_page, seven, tmp_path, seed
+    server, open_page, seven, tmp_path
 ):
-    chance, page = random.Random(seed), open_page(server.url)
+    chance, page = random.Random(0), open_page(server.url)
     links, drawn, seen, steps_back = [f"{server.url}/explore?model=planar&z=0.5_1"], set(), set(), 0
     seven.save(tmp_path / "seven.png")
     for _ in range(ACTIONS):

@@ -41,7 +41,7 @@ def features(model: VAE, x: Tensor, mean: Tensor, image: Tensor) -> Tensor:
         error.mean((1, 2, 3)),
         places(error, 8).amax(1),  # the worst place
         (mean - model.summary.centre).square().mean(1),
-        x.var((2, 3), correction=0).mean(1),  # contrast
+        (x - x.mean((2, 3), True)).square().mean((1, 2, 3)),  # contrast
         detail.square().mean((1, 2, 3)),
         sharp_part(detail).square().mean((1, 2, 3)),  # the finest detail
         places(detail.square(), 6).amin(1),  # the flattest place

@@ -48,9 +48,7 @@ class LatentMap:
         return self.codes.shape[1] == 2
 
     def in_words(self) -> str:
-        if self.exact:
-            return "Each lies at the mean of its code."
-        return plane_in_words(self.codes.shape[1], self.by_labels)
+        return "" if self.exact else plane_in_words(self.codes.shape[1], self.by_labels)
 
     def codes_at(self, places: Tensor) -> Tensor:
         """(M, 2) -> (M, latents). What the map leaves out is taken from the examples nearby."""
@@ -90,12 +88,10 @@ def labels_can_choose(latents: int, labels: Tensor) -> bool:
 def plane_in_words(latents: int, by_labels: bool) -> str:
     if by_labels:
         return (
-            f"Of {latents} latents, this is the plane that best parts the classes of other "
-            "examples, by their labels."
+            f"This is a flat view of {latents} latents, angled to part the classes. The labels of "
+            "other examples chose that angle."
         )
-    return (
-        f"Of {latents} latents, this is the plane in which the codes vary most. No label chose it."
-    )
+    return f"This is a flat view of {latents} latents, from where they vary most. It uses no label."
 
 
 def best_plane(q: Posterior, labels: Tensor, by_labels: bool) -> Tensor:

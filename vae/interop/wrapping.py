@@ -73,7 +73,9 @@ def wrap(
         model.name = str(name)
         test, fidelity = finish(model, replace(dataset, train=dataset.train[:FITTED]))
         result = verdict.outcome(fidelity, terms(test).get("kl"))
-        remarks = diagnose(model, encoder, decoder, x, result)
+        # Our own runs must do better than this, but theirs may simply be young.
+        young = result == "learned nothing" and fidelity["model"] > fidelity["mean_picture"]
+        remarks = diagnose(model, encoder, decoder, x, "learned" if young else result)
         model.record["verdict"] = Verdict(
             outcome=result, summary=reading(encoder, decoder), remarks=remarks, fidelity=fidelity
         )

@@ -12,9 +12,9 @@ LESSONS = {
     "costs": costs.LESSON,
     "beta": beta.LESSON,
     "playground": playground.LESSON,
-    "bound": bound.LESSON,
     "style": style.LESSON,
     "repair": repair.LESSON,
+    "bound": bound.LESSON,
 }
 VIEWS = [lesson.view for lesson in LESSONS.values()]
 

@@ -53,5 +53,10 @@ export const lesson = (build) => (root, live) => {
     ),
   );
   light();
+  // On a phone, the row of lessons scrolls.
+  requestAnimationFrame(() => {
+    const open = live.header.querySelector("[aria-pressed=true]");
+    open?.parentElement.scrollTo(open.offsetLeft - 40, 0);
+  });
   return page;
 };

@@ -57,7 +57,7 @@ export function map(fileName, { move = null, end = null, name = "Map of codes", 
       const spot = { x: within(x, half, width - half), y: within(y, em, width - em), half };
       const covers = (other) =>
         Math.abs(other.x - spot.x) < half + other.half && Math.abs(other.y - spot.y) < high;
-      for (let tries = 0; tries < 16 && labels.some(covers); tries++)
+      for (let tries = 0; tries < 24 && labels.some(covers); tries++)
         spot.y += (tries % 2 ? 1 : -1) * (tries + 1) * 0.25 * em; // above and below, in turn
       if (labels.some(covers)) return; // further off, it would point at the wrong place
       labels.push(spot);
@@ -77,6 +77,7 @@ export function map(fileName, { move = null, end = null, name = "Map of codes", 
     text(`↑ ${scene.axes[1]}`, 4, 0.8 * em, { align: "left" });
     if (scene.mark) {
       const [x, y] = at(scene.mark.mean);
+      labels.push({ x, y, half: 6 }); // so that no name hides under it
       label(scene.mark.name, [x, y + (y > 0.8 * width ? -2 : 2) * em], INK, 1);
     }
     for (const { name, colour, place } of scene.classes)
@@ -135,7 +136,7 @@ export function map(fileName, { move = null, end = null, name = "Map of codes", 
       image.src = scene.picture;
       const entry = ({ name, colour }) => element("span", { style: `--colour: ${colour}` }, name);
       if (listed !== (listed = JSON.stringify(scene.classes)))
-        legend.replaceChildren(...scene.classes.map(entry));
+        legend.replaceChildren(...scene.classes.map(entry), span("◌ bell curve, 2σ"));
     },
   };
 }

@@ -85,10 +85,6 @@ def read_drawing(loaded: LoadedModel, request: Json) -> Tensor:
     return from_strokes(wire.strokes(request.get("strokes")), loaded.model.domain)[0]
 
 
-def only_drawing(loaded: LoadedModel, request: Json) -> tuple[Tensor]:
-    return (read_drawing(loaded, request),)
-
-
 def take_photo(session: Session, name: str, file: IO[bytes]) -> None:
     """Puts an uploaded picture on the canvas. A bad one must not cost the drawing."""
     session.notices = []

@@ -34,11 +34,11 @@ export function table(rows, caption) {
   const node = element(
     "table",
     {},
-    element("caption", { className: "note" }, caption),
+
     line("th", columns),
     ...body,
   );
-  return element("div", { className: "scrolls", tabIndex: 0 }, node);
+  return box("", note(caption), element("div", { className: "scrolls", tabIndex: 0 }, node));
 }
 
 // A figure, between a heading and a note.

@@ -71,13 +71,14 @@ export function labelled(name, range, hand) {
 
 // It calls toggled() once `playing` has changed.
 export function playButton(toggled) {
-  const play = { playing: false, node: button("Play") };
+  const play = { playing: false, node: button("Play"), pause: null };
   play.node.className = "play";
   play.node.onclick = () => {
     play.playing = !play.playing;
     play.node.textContent = play.playing ? "Pause" : "Play";
     toggled();
   };
+  play.pause = () => void (play.playing && play.node.click());
   return play;
 }
 

@@ -59,10 +59,12 @@ LESSON = Lesson(
     "reconstructions blur. When nothing is worth its price, every image is the average digit. "
     "That is posterior collapse.",
     models="small-beta-0 to small-beta-64: six models from one command, with only beta changed.",
-    formula=("loss = {distortion@distortion} + {β@beta} · {rate@rate}",),
+    formula=("loss = {reconstruction@distortion} + {β@beta} · {KL@rate}",),
     meanings={
-        "distortion": "The reconstruction loss, averaged over the test digits.",
-        "beta": "What one nat of rate costs, in nats of distortion.",
-        "rate": "The mean KL to the prior. At beta 0, only a floor on σ keeps it finite.",
+        "distortion": "The reconstruction loss, averaged over the test digits. It is also called "
+        "distortion.",
+        "beta": "What one nat of KL costs, in nats of reconstruction loss.",
+        "rate": "The mean KL to the prior, also called the rate. At beta 0, only a floor on σ "
+        "keeps it finite.",
     },
 )

@@ -9,7 +9,7 @@ export default lesson((live, lit) => {
   const name = (what) => () => `${live.input.model} ${what}`;
   const [plane, output] = [map(name("map")), screen("Reconstruction", name("reconstruction"))];
   const samples = element("img", { className: "film", alt: "Samples from the prior" });
-  const chart = chartCanvas("Rate against distortion, for each beta");
+  const chart = chartCanvas("KL against reconstruction loss, for each beta");
   let family, frame;
 
   function showMember() {
@@ -34,18 +34,25 @@ export default lesson((live, lit) => {
       pen,
       {
         range: [0, 1.1 * Math.max(...rates)],
-        name: `Rate ${rate.toFixed(1)}`,
+        name: `KL ${rate.toFixed(1)}`,
         warp: Math.sqrt,
         ticks: [0, 1, 5, 10, 25, 50],
       },
       {
-        range: [Math.min(...distortions) - 25, Math.max(...distortions) + 10],
-        name: `Distortion ${distortion.toFixed(1)} nats`,
+        range: [Math.min(...distortions) - 40, Math.max(...distortions) + 10],
+        name: `Reconstruction loss ${distortion.toFixed(1)}, mean of test digits`,
       },
     );
     const points = rates.map((value, i) => at([value, distortions[i]]));
     pen.line(points, BLUE, 2);
-    for (const point of points) pen.dot(point, 3.5, BLUE);
+    points.forEach(([x, y], i) => {
+      pen.dot([x, y], 3.5, BLUE);
+      pen.text(
+        `β ${members[i].beta}`,
+        x + (i > 3 ? 1.8 : 0.4) * pen.em,
+        y + (i > 3 ? 0.2 : i % 2 ? -1 : 1.1) * pen.em,
+      );
+    });
     pen.dot(at([rate, distortion]), 8.5, INK);
     pen.dot(at([rate, distortion]), 7, ORANGE);
   });

@@ -30,9 +30,9 @@ def compute(loaded: LoadedModel, x: Tensor) -> dict[str, Tensor]:
     log_w = log_weights(model, step)[:, 0]
     groups = [-importance_bound(log_w.view(-1, count).T) for count in COUNTS]
     relative = (log_w - log_w.max()).exp()
-    # A lone group has no spread of its own, so its error comes from that of the weights.
-    errors = [*(group.std() / len(group) ** 0.5 for group in groups[:-1])]
-    errors.append(relative.std() / relative.mean() / COUNTS[-1] ** 0.5)
+    # A few groups say little about their own spread, so then it comes from that of the weights.
+    of_weights = relative.std() / relative.mean() / COUNTS[-1] ** 0.5
+    errors = [g.std() / len(g) ** 0.5 if len(g) >= 20 else of_weights for g in groups]
     return on_plane(loaded, q) | {
         "seen": to_bytes(x[0]),
         "curve": torch.stack([group.mean() for group in groups]),
@@ -78,12 +78,11 @@ LESSON = Lesson(
     declare,
     View("bound", read, compute),
     attempt="Slide K up to 1,000. Then draw something odd: does the gap close as fast?",
-    idea="log p(x) is an integral over every code. Draw K codes from the posterior, weigh each, "
-    "and take the log of the mean weight. On average that is the ELBO for one draw, and it climbs "
-    "toward log p(x) as K grows. Only the average is a bound: the chart shows estimates of it, "
-    "and an estimate can pass the goal by luck. Two latents are few enough to find that goal on a "
-    "grid.",
-    models="small-beta-8: its posterior is wider than the true one, which leaves a gap to close.",
+    idea="How likely does the model find your drawing x? That is log p(x), and higher is better. "
+    "It is a sum over every code, too many to try. So we take K codes from the encoder's cloud q, "
+    "and weigh each. On average, one gives the ELBO, and more climb toward log p(x). Only that "
+    "average is a bound: an estimate of it can pass the goal by luck.",
+    models="small-beta-8. Two latents are few enough to find the goal on a grid.",
     formula=(
         "{ELBO@elbo} ≤ {𝔼[log((w₁ + … + wₖ) / K)]@estimate}",
         "  ≤ {log p(x)@exact}",

@@ -60,11 +60,12 @@ LESSON = Lesson(
     "The two terms",
     declare,
     View("costs", read, compute),
-    attempt="Drag the mean, and set each σ. Make the KL zero. Then look close up, and see whether "
-    "you can beat the encoder's sum.",
-    idea="The reconstruction loss wants a narrow Gaussian, right where the decoder paints your "
-    "drawing best. The KL wants the prior: centred, with a σ of 1. Training lowers their sum, the "
-    "negative ELBO. One encoder serves every drawing, so it is seldom quite the best for yours.",
+    attempt="Your cloud is orange on the map, and the encoder's is white. Drag yours, and set "
+    "each σ. Make the KL zero. Then look close up, and try to beat the encoder's sum.",
+    idea="The reconstruction loss (blue bar) wants a narrow cloud, right where the decoder paints "
+    "your drawing best. The KL (orange bar) wants the prior: the dashed bell curve, centred and "
+    "with a σ of 1. Training lowers their sum, the negative ELBO or evidence lower bound. One "
+    "encoder serves every drawing, so it is seldom quite the best for yours.",
     models="small-beta-1: two latents, trained on the plain ELBO.",
     formula=("−ELBO = {𝔼[−log p(x | z)]@reconstruction}", "  + {KL(q(z | x) ‖ p(z))@kl}"),
     meanings={

@@ -32,7 +32,7 @@ export default lesson((live, lit) => {
     const sums = terms.map(([reconstruction, kl]) => reconstruction + kl);
     const scale = (width - 16) / Math.max(sums[0], 1.25 * sums[1]);
     const said = terms.map(([reconstruction, kl], row) => {
-      const [top, name] = [(row * height) / 2, row ? "Encoder (white)" : "You (orange)"];
+      const [top, name] = [(row * height) / 2, row ? "The encoder" : "You"];
       const words = `${name}: ${reconstruction.toFixed(1)} + KL ${kl.toFixed(1)} = ${sums[row].toFixed(1)} nats`;
       text(words, 8, top + 1.05 * em, { align: "left", colour: row ? FAINT : INK, size: 1.1 });
       const [y, thick] = [top + 1.9 * em, height / 2 - 2.4 * em];
@@ -44,7 +44,7 @@ export default lesson((live, lit) => {
   });
 
   return {
-    side: [canvas.panel, tag(panel(span("Four of your draws"), draws.node), "reconstruction")],
+    side: [canvas.panel, tag(panel(span("Four codes from your cloud"), draws.node), "reconstruction")],
     main: [tag(plane.panel, "kl"), tag(chart, "kl", "reconstruction")],
     controls: [live.control("std-1"), live.control("std-2"), live.row("close", "encoder", "prior")],
     relight: () => (repaintPlane(), repaintChart()),

@@ -52,12 +52,13 @@ LESSON = Lesson(
     "The pass",
     declare,
     View("pass", read, compute),
-    attempt="Drag the noise to the middle: z lands on the mean, and ∂loss/∂σ vanishes.",
-    idea="The encoder gives a mean and a standard deviation, not a point. A bare random draw has "
-    "no derivative, so a VAE draws the noise first and builds z from it by arithmetic. This is "
-    "the reparameterization trick: with the noise held still, the gradient of the reconstruction "
-    "loss passes through z to both.",
-    models="small-beta-8: two latents, trained at beta 8 so that σ is wide enough to see.",
+    attempt="Drag the noise around, and watch the orange code. With no noise, it lands on the "
+    "white mean.",
+    idea="The encoder turns your drawing x into a cloud, the posterior, with a mean μ and a width "
+    "σ. Noise ε picks one code z in it. Training needs slopes, which say how to lower the loss. "
+    "Building z from the noise by plain arithmetic lets them pass back to μ and σ. This is the "
+    "reparameterization trick.",
+    models="small-beta-8. Its code is two numbers, so that a map can show it whole.",
     formula=(
         "{z@z} = {μ(x)@mean} + {σ(x)@std} · {ε@noise}",
         "{∂loss/∂μ = ∂loss/∂z@slope}",

@@ -24,19 +24,19 @@ export default lesson((live) => {
     live.input.playing = play.playing;
     if (!play.playing || !status.isConnected) return;
     const ended = frame.finished || live.input.frame === recording?.length - 1;
-    if (document.hidden || frame.error || ended) pause();
-    else if (recording) timer = setTimeout(() => live.edit("frame", live.input.frame + 1) || pause(), 90);
-    else if (!live.refresh()) pause();
+    if (document.hidden || frame.error || ended) play.pause();
+    else if (recording)
+      timer = setTimeout(() => live.edit("frame", live.input.frame + 1) || play.pause(), 90);
+    else if (!live.refresh()) play.pause();
   }
 
-  const pause = () => play.playing && play.node.click();
   const play = playButton(() => {
     if (!play.playing) live.commit();
     else if (live.input.frame === recording?.length - 1) live.edit("frame", 0);
     advance();
   });
   const [buttons, scrubber] = [live.row("step", "reset"), live.control("frame")];
-  buttons.onclick = scrubber.onpointerdown = pause;
+  buttons.onclick = scrubber.onpointerdown = play.pause;
 
   const curves = [
     ["Reconstruction", "reconstruction", BLUE],
@@ -78,7 +78,7 @@ export default lesson((live) => {
       plane.show({ ...scene.map, bounds: frame.bounds, picture: frame.picture });
       if (!recording) plane.mark(live.input.place);
       grid.paint(frame.grid);
-      setText(grid.heading, `Decoded, to ±${frame.span.toFixed(1)}`);
+      setText(grid.heading, `What it paints, from −${frame.span.toFixed(1)} to ${frame.span.toFixed(1)}`);
       output.paint(frame.image);
       for (const { repaint } of curves) repaint();
     },

@@ -59,7 +59,8 @@ LESSON = Lesson(
     idea="In training, this encoder saw damaged digits, but the decoder was scored against whole "
     "ones. Each draw from the posterior is one guess at what was there, so the guesses differ in "
     "their details. An ordinary VAE has never met such damage, and paints some of it back.",
-    models="mnist-denoising, beside dense, an ordinary VAE with a different network.",
+    models="mnist-denoising. The ordinary VAE is the classic dense recipe, whose network also "
+    "differs.",
     formula=("loss = 𝔼[−log p({x@drawing} | z)] + KL", "{z@guesses} ~ q(z | {x̃@damaged})"),
     meanings={
         "drawing": "The whole picture, which the model is not shown here.",

@@ -29,7 +29,7 @@ def compute(loaded: LoadedModel, x: Tensor, share: Tensor) -> dict[str, Tensor]:
 
 
 def declare(panel: Panel) -> Scene:
-    panel.slider("random", "Randomness, %", 0, 100, 40, step=1)
+    panel.slider("random", "Randomness, %", 0, 100, 85, step=1)
     return drawn(panel, LESSON.view, *MODELS).scene
 
 
@@ -37,14 +37,15 @@ LESSON = Lesson(
     "Why a VAE?",
     declare,
     View("why", read, compute),
-    attempt="Draw a digit. Then slide the randomness to 100%. Which model still paints digits?",
-    idea="Your drawing is 784 pixels. Both models squeeze it into 16 numbers, called its code, and "
-    "paint it back from those. To manage that, they had to learn what digits are like. That is "
-    "why we squeeze.\n"
-    "A plain autoencoder may use any numbers it likes, so nobody knows which codes mean something. "
-    "A VAE trained with noise added to its codes, and with a gentle pull that keeps them small. "
-    "Its pictures are a little blurrier, but most small random numbers now mean a digit. That is "
-    "why we add noise: it lets the model invent.",
+    attempt="Draw a digit. Slide the randomness down to 0, and up to 100%. Which model still "
+    "paints digits?",
+    idea="Your drawing is 784 pixels. Both models squeeze it into 16 numbers, called its code, "
+    "and paint it back from those. To manage that, they had to learn what digits are like. That "
+    "is why we squeeze.\n"
+    "A plain autoencoder may use any numbers it likes, so nobody knows which codes mean "
+    "something. While a VAE trains, noise is added to its codes, and a gentle pull keeps them "
+    "small. Its pictures are a little blurrier, but most small random numbers now mean a digit. "
+    "That is why we add noise: it lets the model invent.",
     models="two networks of one size, trained alike but for the noise and the pull. Both get the "
     "same random numbers.",
 )

@@ -8,7 +8,7 @@ export default lesson((live) => {
     const [output, tries] = [screen(`Reconstruction by the ${name}`), thumbnails(`${name}, try`, 6)];
     const halves = [
       box("panel", output.canvas, note("From your code")),
-      box("panel", tries.node, note("Your code, mixed with random numbers")),
+      box("panel", tries.node, note("Mixed with random numbers")),
     ];
     return { output, tries, node: panel(span(name), box("halves", ...halves)) };
   });

@@ -22,18 +22,18 @@ PLACES = 4
 READY = {
     "Autoencoder or VAE": (
         ["small-16-autoencoder", "small-16"],
-        "Only the noise and the KL differ. Both reconstruct, but only the VAE makes digits from "
-        "random codes.",
+        "These two trained alike, but only the VAE had noise and a KL. The autoencoder copies "
+        "more closely; the VAE invents far better.",
     ),
     "2 latents or 16": (
         ["small-beta-1", "small-16"],
-        "Only the latents differ. Sixteen come closer to your drawing; two may even lose which "
-        "digit it is.",
+        "These two differ only in the size of their code. Sixteen numbers come closer to your "
+        "drawing; two may even lose which digit it is.",
     ),
     "Low or high beta": (
         ["small-16", "small-16-beta-4"],
-        "Only beta, the price of information in the code, differs. At a high one, detail is "
-        "dropped.",
+        "These two differ only in beta, the price of information in the code. At a high one, "
+        "detail is dropped.",
     ),
 }
 

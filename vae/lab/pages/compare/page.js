@@ -1,6 +1,7 @@
 import { pad } from "../../pad/pad.js";
 import { box, element, note, saver, screen, setText, table } from "../../web/dom.js";
 
+const KEY = "Lower losses are better. A latent is active if the model really uses it.";
 const UNLIKE = "These were measured in different ways. Compare only within a table.";
 
 export default function (root, live) {
@@ -32,7 +33,11 @@ export default function (root, live) {
       outputs = scene.cards.map(card);
       cards.replaceChildren(...outputs.map((output) => output.panel));
       const tables = scene.tables.map(({ caption, rows }) => table(rows, caption));
-      figures.replaceChildren(tables.length > 1 ? element("p", {}, UNLIKE) : "", ...tables);
+      figures.replaceChildren(
+        tables.length > 1 ? element("p", {}, UNLIKE) : "",
+        ...tables,
+        note(tables.length ? KEY : ""),
+      );
     },
     paint(frames, { given }) {
       outputs.forEach((output, i) => {

@@ -23,12 +23,10 @@ def kl_by_latent(model: Model, step: Pass) -> Tensor:
 
 def terms(model: Model, x: Tensor | None, label: str | None) -> list[tuple[str, str, str]]:
     """A name, a value and a few words for each. They take many draws, so follow the lifted pen."""
-    words = {"Reconstruction loss": "How far the painted picture is from yours."}
+    words = {"Reconstruction loss": "How far the painted picture is from yours. Lower is better."}
     if model.latent_kind.has_kl:
-        words["KL"] = "How much the code says beyond what the model expected."
-        words["Total"] = (
-            f"The negative ELBO, which training makes small. Estimated from {DRAWS} draws."
-        )
+        words["KL"] = "What the code costs: the information in it. A nat is 1.44 bits."
+        words["Total"] = "What training makes small, called the negative ELBO. This is an estimate."
     values = ["–"] * len(words)
     if x is not None:
         step = every_draw(model, x, label)

@@ -42,7 +42,7 @@ export default function (root, live) {
     element(
       "details",
       {},
-      element("summary", {}, "Look closer"),
+      element("summary", {}, "Look closer: what the model sees, and how these figures are made"),
       live.row("random", "code", "pixels"),
       box("closer", seen.panel, difference.panel, box("", rarity, explanations)),
     ),

@@ -105,7 +105,7 @@ def page(panel: Panel) -> Scene:
     panel.button("example", "Example", lambda: start_at(model.encode(loaded.example(number)).mean))
     panel.button(
         "random",
-        "Random draw",
+        "Random code",
         lambda: start_at(model.sample_codes(1, number, source=model.sources[0])),
     )
     panel.button("reset", "Reset", lambda: move({"z": code.start.tolist()}))
@@ -180,8 +180,7 @@ def notes(loaded: LoadedModel, by_labels: bool) -> dict[str, str]:
             else "samples, as a checkpoint holds no pictures"
         )
         said["map"] = (
-            f"The dots are {len(plane.points):,} {dots}. {plane.in_words()} The dashed circle is "
-            "N(0, I)."
+            f"Each dot is the code of one of {len(plane.points):,} {dots}. {plane.in_words()}"
         )
     if model.domain.kind == "digits" and not traits(loaded):
         said["traits"] = "Slant, Thickness and Width need a model with five active latents."

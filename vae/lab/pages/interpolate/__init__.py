@@ -75,10 +75,7 @@ def page(panel: Panel) -> Scene:
     panel.download("gif", "Animation as GIF", f"{name}.gif", animation)
     panel.download("film", "Filmstrip as PNG", f"{name} filmstrip.png", lambda: sheets.png(film(4)))
     panel.link()
-    note = (
-        "Many latents put codes in a shell. A straight path dips inside it; a spherical one "
-        "(slerp) stays on it."
-    )
+    note = "Straight takes the direct way; Spherical (slerp) curves, to stay among typical codes."
     if label:
         note = f"Only the style changes: every step is decoded as {label}."
     return lambda: {"film": wire.data_url(film(1)), "ends": (first.title, last.title), "note": note}

@@ -19,10 +19,10 @@ export default function (root, live) {
       if (!play.playing || !root.isConnected) return;
       const t = (1 - Math.cos((2 * Math.PI * (now - began)) / PERIOD)) / 2;
       if (live.edit("t", +t.toFixed(4))) requestAnimationFrame(step);
-      else play.node.click();
+      else play.pause();
     });
   });
-  scrubber.onpointerdown = scrubber.onkeydown = () => play.playing && play.node.click();
+  scrubber.onpointerdown = scrubber.onkeydown = play.pause;
 
   from.panel.append(captions[0], live.control("from"), live.control("another-from"));
   to.panel.append(captions[1], live.control("to"), live.control("another-to"));
@@ -40,7 +40,7 @@ export default function (root, live) {
       from.paint(live.data.views[0].first);
       to.paint(live.data.views[0].last);
       captions.forEach((caption, i) => (caption.textContent = scene.ends[i]));
-      remark.textContent = `The strip's top row goes through latent space; the bottom one fades. ${scene.note}`;
+      remark.textContent = `The strip shows both: codes above, pixels below. ${scene.note}`;
     },
     paint([frame]) {
       blend.paint(frame.image);

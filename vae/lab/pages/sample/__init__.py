@@ -18,7 +18,7 @@ from vae.pictures.pixels import to_bytes
 SENTENCE = "The decoder turns random codes into new pictures. Click one to explore it."
 COLUMNS = {8: 4, 16: 4, 32: 8, 48: 8, 64: 8, 128: 16, 256: 16}  # for each count
 HOTTEST = 2.0
-SOURCES = {"prior": "Its prior", "fitted": "Fitted mixture", "normal": "N(0, I)"}
+SOURCES = {"prior": "Its prior", "fitted": "Fitted mixture", "normal": "Plain bell curve"}
 
 
 def read(loaded: LoadedModel, request: Json) -> tuple[Tensor, Tensor | None]:
@@ -109,10 +109,15 @@ def story(model: Model, source: Source) -> str:
         )
     if source == "normal":
         return (
-            "The standard bell curve is not this model's prior, so it never promised to decode "
-            "these."
+            "The standard bell curve, N(0, I), is not what this model expects, so it may paint "
+            "junk."
         )
+    own = (
+        "the standard bell curve, N(0, I)"
+        if model.prior.is_standard_normal
+        else "a shape that it learned in training"
+    )
     return (
-        f"Codes from the model's own prior, which is what training taught it to expect. Here that "
-        f"is {model.prior.title}. Real codes fill it unevenly, so some draws decode to smudges."
+        f"A model's prior says which codes it expects. For this one, that is {own}. "
+        "Real codes fill it unevenly, so some samples are smudges."
     )

@@ -3,7 +3,7 @@ import { dropZone } from "./drop.js";
 import { player } from "./player.js";
 
 const NO_RUNS =
-  "No runs yet. Press Start training, and in a few seconds a new model learns from the data that you chose. Its curves, its reconstructions and a film of its latent space will appear here.";
+  "No runs yet. Press Start training, and in a few seconds a new model learns from the data that you chose, such as the pictures below. Its curves, its reconstructions and a film of its latent space will appear here.";
 const said = (tone = "") => element("p", { className: `said ${tone}` });
 
 export default function (root, live) {
@@ -21,15 +21,15 @@ export default function (root, live) {
     dropZone(live),
     live.row("name", "preset"),
     live.row("latents", "beta", "epochs"),
-    note("Several latents or betas, such as 0.5 1 2, make a sweep: one run for each."),
+    note("Several latents or betas, such as 0.5, 1, 2, make a sweep: one run for each."),
     element("details", {}, element("summary", {}, "More settings"), box("more", ...more.map(live.control))),
     problem,
     live.control("start"),
     box("terminal", note("The same in a terminal:"), command),
   );
   const pictures = box("pictures", film.node, box("panel", caption, sheet, found));
-  const tools = live.row("stop", "resume", "draw", "checkpoint", "publish");
-  const all = box("all", box("row", element("h2", {}, "All runs"), live.control("compare")), runs, unlisted);
+  const tools = live.row("stop", "resume", "draw", "checkpoint", "publish", "compare");
+  const all = box("all", element("h2", {}, "All runs"), runs, unlisted);
   const results = box(
     "results",
     gone,

@@ -16,18 +16,17 @@ export function player() {
     plane.show({ ...film.map, picture: film.pictures[index] });
   }
 
-  const pause = () => play.playing && play.node.click();
   const play = playButton(() => {
     clearInterval(timer);
     if (!play.playing) return;
     if (index === film.steps.length - 1) goTo(0);
     timer = setInterval(
-      () => (node.isConnected && index < film?.steps.length - 1 ? goTo(index + 1) : pause()),
+      () => (node.isConnected && index < film?.steps.length - 1 ? goTo(index + 1) : play.pause()),
       150,
     );
   });
-  const scrubber = labelled("Step", [0, 1], { step: 1, move: (i) => (pause(), goTo(i)), end() {} });
-  const node = box("player", plane.panel, box("row", play.node, scrubber.row), about);
+  const scrubber = labelled("Step", [0, 1], { step: 1, move: (i) => (play.pause(), goTo(i)), end() {} });
+  const node = box("player", box("row", play.node, scrubber.row), plane.panel, about);
 
   return {
     node,

@@ -1,6 +1,7 @@
 """The Train page's runs: a table of them all, and the chosen ones in full."""
 
 import json
+import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -49,12 +50,13 @@ def declare(panel: Panel) -> Scene:
         session.go_to(page)
 
     comparable = 2 <= len(finished) <= compare.PLACES
-    panel.button(
-        "compare",
-        "Open on Compare",
-        lambda: open_on("compare", compare.as_parts(finished)),
-        comparable,
-    )
+    if len(chosen) > 1:
+        panel.button(
+            "compare",
+            "Open on Compare",
+            lambda: open_on("compare", compare.as_parts(finished)),
+            comparable,
+        )
     # Of several, the one that is training is told in full, and otherwise the last.
     run = next((run for run in chosen if state[run] == "training"), chosen[-1] if chosen else None)
     job = jobs.current if jobs.current and run in jobs.current.runs else None
@@ -87,8 +89,10 @@ def declare(panel: Panel) -> Scene:
         "rows": [row(run, state[run]) for run in list(state)[:LISTED]],
         "unlisted": max(0, len(state) - LISTED),
         "run": run
-        and {"name": catalog.run_name(run)} | headline(run, state[run], job) | pictures(run),
-        "curves": curves(tuple((run, version(run.metrics)) for run in chosen)),
+        and {"name": catalog.run_name(run)}
+        | headline(run, state[run], job)
+        | pictures(run, state[run]),
+        "curves": curves(tuple((run, freshness(run.metrics, state[run])) for run in chosen)),
         "key": [
             {"name": catalog.run_name(run), "colour": colour}
             for run, colour in zip(chosen, figures.RUN_COLOURS * 3, strict=False)
@@ -140,7 +144,7 @@ def headline(run: Run, state: str, job: jobs.Job | None) -> Json:
         percent = int(line) if line.isdecimal() and state == "loading" else None
         text = "Loading the data…" if state == "loading" else "Starting…"
         return {
-            "text": f"{text} {percent}%" if percent else text,
+            "text": text if percent is None else f"{text} {percent}%",
             "fraction": (percent or 0) / 100,
             "note": note,
         }
@@ -165,7 +169,7 @@ def headline(run: Run, state: str, job: jobs.Job | None) -> Json:
     }
 
 
-def pictures(run: Run) -> Json:
+def pictures(run: Run, state: str) -> Json:
     shown: Json = {}
     with suppress(*UNREADABLE):
         shown["found"], shown["leftOut"] = run.read_notes()
@@ -175,8 +179,13 @@ def pictures(run: Run) -> Json:
         shown["caption"] = f"Held-out pictures and their reconstructions after {unit} {int(number)}"
         shown["sheet"] = wire.data_url(sheet.read_bytes())
     with suppress(*UNREADABLE):
-        shown["film"] = film(run, version(run.film))
+        shown["film"] = film(run, freshness(run.film, state))
     return shown
+
+
+def freshness(path: Path, state: str) -> object:
+    """When a figure is to be drawn again. That takes a while, so in training it is not often."""
+    return (path.exists(), time.monotonic() // 3) if state == "training" else version(path)
 
 
 @lru_cache(maxsize=8)

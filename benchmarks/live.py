@@ -77,7 +77,7 @@ def timed_drag(target: Locator, path: Sequence[tuple[float, float]]) -> tuple[li
     page.wait_for_timeout(50)
     latencies, moves = page.evaluate("[probe.latencies, probe.moves]")
     page.mouse.up()
-    harness.settle(page)
+    page.wait_for_timeout(500)  # for the rerun, in any app
     return latencies[1:], moves  # the first image answers the press, not a move
 
 

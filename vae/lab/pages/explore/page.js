@@ -81,7 +81,7 @@ export default function (root, live) {
         const beyond =
           number > +input.max + 0.01 ? " ▸ off scale" : number < input.min - 0.01 ? " ◂ off scale" : "";
         setText(value, text + beyond);
-        if (!ahead.has(id) && input.valueAsNumber !== number) input.value = number;
+        if (!ahead.has(id) && Math.abs(input.valueAsNumber - number) > 0.005) input.value = number;
       }
     },
   };

@@ -18,6 +18,7 @@ import vae
 from tests.lab_tools import SEVEN, Visitor, any_value
 from vae.lab import dispatch, saving, views
 from vae.lab.drawing import Drawing, Picture
+from vae.lab.history import MAX_UNDO, History
 from vae.lab.lessons.learn import LESSONS
 from vae.lab.pad import take_photo
 
@@ -89,8 +90,23 @@ def test_a_random_walk_keeps_controls_true_and_every_drawing_within_reach(seed, 
             )
             visitor.do(name, value := any_value(data["controls"][name], chance))
             assert value is None or visitor.value(name) == value
-        drawn.add(visitor.drawing)
-    assert len(drawn) > 8 and drawn <= reachable_drawings(visitor)
+        kept = list(visitor.session.history.values("drawing"))
+        assert len(drawn - set(kept)) <= (len(kept) > MAX_UNDO)  # only a full history forgets
+        drawn = set(kept)
+    assert len(drawn) > 8 and drawn - {None} <= reachable_drawings(visitor)
+
+
+def test_undo_and_redo_lose_nothing_of_a_full_history():
+    history = History()
+    for value in range(2 * MAX_UNDO):
+        history.edit({"part": value})
+        if value % 3 == 0:
+            history.undo(["part"])
+    kept = set(history.values("part"))
+    for move in (history.undo, history.redo):
+        for _ in range(MAX_UNDO):
+            move(["part"])
+        assert set(history.values("part")) == kept and len(kept) == MAX_UNDO + 1
 
 
 @pytest.mark.parametrize(("page", "control"), [("sample", "seed"), ("interpolate", "t")])

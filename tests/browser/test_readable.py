@@ -53,6 +53,7 @@ def test_input_and_result_are_in_view_whole_and_accessible(server, open_page, pa
         assert max(box["y"] + box["height"] for box in boxes) - top <= height, width
         assert page.get_by_test_id("stMain").evaluate("m => m.scrollWidth <= m.clientWidth")
         assert page.locator(".live").evaluate(CUT_OFF) == [], width
+        assert all(pad.bounding_box()["width"] > 120 for pad in page.locator(".pad").all()), width
     assert page.locator(".live").evaluate("n => parseFloat(getComputedStyle(n).fontSize)") >= 22
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)

@@ -117,7 +117,7 @@ def operate(page, name, control, chance):
 def test_controls_and_pictures_follow_the_state_and_no_drawing_is_lost(
     server, open_page, seven, tmp_path
 ):
-    chance, page = random.Random(0), open_page(server.url)
+    chance, page = random.Random(2), open_page(server.url)
     links, drawn, seen, steps_back = [f"{server.url}/explore?model=planar&z=0.5_1"], set(), set(), 0
     seven.save(tmp_path / "seven.png")
     for _ in range(ACTIONS):

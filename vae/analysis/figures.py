@@ -36,7 +36,7 @@ def map_of_codes(points: Tensor, labels: Tensor, bounds: Tensor, side: int) -> I
     def pixel(places: np.ndarray) -> np.ndarray:
         return ((places - (low[0], high[1])) / (high - low) * (side, -side)).clip(-side, 2 * side)
 
-    canvas, size = np.zeros((side, side), np.uint8), round(side / (50 + 2 * len(points) ** 0.5))
+    canvas, size = np.zeros((side, side), np.uint8), round(side / (40 + 2 * len(points) ** 0.5))
     corners = (pixel(points.numpy()) - size / 2).round().astype(int)
     inside = ((corners >= 0) & (corners <= side - size)).all(1)
     (x, y), offsets = corners[inside].T[..., None, None], np.arange(size)
@@ -70,9 +70,13 @@ def plot_curves(axes: "Axes", histories: list[list[Row]], term: str) -> None:
             (term, "validation"),
         ):
             if points := [(row["epoch"], row[column]) for row in history if column in row]:
-                style = LINES[split] + "." * (len(points) < 40)
-                colour = RUN_COLOURS[i % len(RUN_COLOURS)]
-                axes.plot(*zip(*points, strict=True), style, color=colour, label=split)
+                axes.plot(
+                    *zip(*points, strict=True),
+                    linestyle=LINES[split],
+                    marker="." if len(points) < 40 else "",
+                    color=RUN_COLOURS[i % len(RUN_COLOURS)],
+                    label=split,
+                )
     axes.locator_params(axis="x", integer=True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.set(title=title(term), xlabel="Epoch")

@@ -26,9 +26,15 @@ class History:
         self.edits += 1
         for part, value in values.items():
             if value != self.now.get(part):
-                stack = (self.past if onto is None else onto)[part]
-                stack[:] = [*stack[1 - MAX_UNDO :], (self.edits, self.now.get(part))]
+                (self.past if onto is None else onto)[part].append((self.edits, self.now.get(part)))
                 self.now[part] = value
+                self.forget_the_oldest(part)
+
+    def forget_the_oldest(self, part: str) -> None:
+        """The two stacks share the limit, so that moving between them never passes it."""
+        stacks = [stack for stack in (self.past[part], self.future[part]) if stack]
+        if sum(map(len, stacks)) > MAX_UNDO:
+            min(stacks, key=lambda stack: stack[0][0]).pop(0)
 
     def undo(self, parts: Iterable[str]) -> None:
         """Takes back the last edit of any of these parts."""

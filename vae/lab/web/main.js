@@ -111,10 +111,9 @@ export class Live {
     const name = { z: event.shiftKey ? "redo" : "undo", y: "redo" }[event.key?.toLowerCase()];
     const typing = ["text", "number"].includes(event.composedPath()[0].type);
     if (!name || !(event.ctrlKey || event.metaKey) || event.altKey || typing) return;
-    if (this.moving || !this.controls?.has(name)) return;
-    event.preventDefault();
+    event.preventDefault(); // or the browser takes back the typing in a field that was left
     event.stopPropagation();
-    this.send(name);
+    if (!this.moving && this.controls?.has(name)) this.send(name);
   }
 
   notify(...notices) {

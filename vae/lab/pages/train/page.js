@@ -27,22 +27,10 @@ export default function (root, live) {
     live.control("start"),
     box("terminal", note("The same in a terminal:"), command),
   );
-  const pictures = box("pictures", film.node, box("panel", caption, sheet, found));
+  const pictures = box("pictures", film.node, box("panel", caption, sheet, found, key, curves));
   const tools = live.row("stop", "resume", "draw", "checkpoint", "publish", "compare");
   const all = box("all", element("h2", {}, "All runs"), runs, unlisted);
-  const results = box(
-    "results",
-    gone,
-    name,
-    headline,
-    progress,
-    figures,
-    tools,
-    leftOut,
-    pictures,
-    key,
-    curves,
-  );
+  const results = box("results", gone, name, headline, progress, figures, tools, leftOut, pictures);
   const preview = element("img", { className: "film", alt: "Some of the data" });
   results.append(preview);
   let timer, charted, listed;

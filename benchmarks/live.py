@@ -39,6 +39,7 @@ window.probe = { latencies: [], moves: 0, sent: [] };
 for (const type of ["pointerdown", "pointermove", "keydown"])
   addEventListener(type, (event) => {
     probe.input = performance.now();
+    if (type === "pointerdown") probe.pressed = probe.input;
     if (type === "pointermove" && event.buttons) probe.moves++;
   }, true);
 document.addEventListener("load", (event) => {
@@ -121,7 +122,9 @@ def run(data_dir: Path) -> None:
             latencies, moves = timed_drag(target, path)
             ratio = baseline / statistics.median(latencies)
             painted = min(1, len(latencies) / moves)
-            show(name, f"{spread(latencies)}; {painted:.0%} of moves; {ratio:.0f}x stock")
+            rate = 1000 * len(latencies) / page.evaluate("probe.input - probe.pressed")
+            pace = f"{painted:.0%} of moves, {rate:.0f} images a second"
+            show(name, f"{spread(latencies)}; {pace}; {ratio:.0f}x stock")
 
         with harness.serve(Path(folder)) as app:
             page.goto(app.url)

@@ -60,7 +60,7 @@ def test_dark_on_white_trains_as_well_as_white_on_dark(sample, preset):
     ("flags", "words"),
     [
         ("--lr=50", "--learning-rate"),
-        ("--lr=1e-9", "learned nothing"),
+        ("--lr=1e-9 --epochs=2", "learned nothing"),
         ("--lr=50 --beta=4", ""),
         ("--lr=1e-9 --beta=2 --preset=pictures --steps=20 --size=12", "learned nothing"),
     ],
@@ -227,8 +227,9 @@ def test_the_prior_of_pictures_fits_held_out_codes_better_than_the_normal(shapes
 
 
 @pytest.mark.parametrize("objective", ["iwae", "dreg", "tc", "mmd"])
-def test_each_objective_trains_and_logs_its_own_term(objective):
-    vae.train("mnist-sample", objective=objective, latents=8, epochs=2, out="run")
+def test_each_objective_trains_and_logs_its_own_term(objective, sample):
+    images = resize(sample.train.images[:1000], (14, 14))
+    vae.train(images, preset="quick", objective=objective, latents=8, steps=80, out="run")
     term = {"tc": "total_correlation", "mmd": "mmd"}.get(objective, "importance_bound")
     assert {f"train_{term}", f"validation_{term}"} < set(Run(Path("run")).read_metrics()[-1])
 

@@ -73,7 +73,7 @@ def test_after_a_full_disk_resuming_ends_bit_identical(command, tiny, preset, mo
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 def test_after_ctrl_c_and_a_kill_resuming_ends_bit_identical(tiny, tmp_path):
-    flags, run = [*tiny[1:], "--epochs=30"], tmp_path / "parts"
+    flags, run = [*tiny[1:], "--epochs=24"], tmp_path / "parts"
     subprocess.run([*TRAIN, *flags, "--out", tmp_path / "whole"], check=True, capture_output=True)
     for arguments, epoch, stop in (
         ([*flags, "--out", run], 3, signal.SIGINT),

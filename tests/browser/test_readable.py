@@ -55,9 +55,10 @@ def test_input_and_result_are_in_view_whole_and_accessible(server, open_page, pa
         assert page.locator(".live").evaluate(CUT_OFF) == [], width
         assert all(pad.bounding_box()["width"] > 120 for pad in page.locator(".pad").all()), width
     assert page.locator(".live").evaluate("n => parseFloat(getComputedStyle(n).fontSize)") >= 22
-    for scheme in ("light", "dark"):
+    for scheme, rules in (("light", {}), ("dark", {"runOnly": ["cat.color"]})):  # only they differ
         page.emulate_media(color_scheme=scheme)
         page.wait_for_timeout(200)
-        found = Axe().run(page, "[data-testid^=stBidiComponent]").response["violations"]
+        options = {"resultTypes": ["violations"]} | rules
+        found = Axe().run(page, "[data-testid^=stBidiComponent]", options).response["violations"]
         serious = [v for v in found if v["impact"] in ("serious", "critical")]
         assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == []

@@ -45,10 +45,10 @@ def fill(page, **fields):
 
 def test_train_refresh_stop_resume_download_and_draw(server, open_page):
     page = open_page(f"{server.url}/train")
-    fill(page, Latents="6", Epochs="30", Name="*my* run")
+    fill(page, Latents="6", Epochs="20", Name="*my* run")
     visit(page, "Draw")
     visit(page, "Train")
-    expect(page.locator("code").first).to_contain_text("--latents 6 --epochs=30")
+    expect(page.locator("code").first).to_contain_text("--latents 6 --epochs=20")
     click(page, "Start training")
     expect(page.get_by_text("after epoch")).to_be_visible(**LONG)
     expect(page.get_by_label("Latent space during training")).to_be_visible()

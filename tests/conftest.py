@@ -13,13 +13,18 @@ from vae import cli
 from vae.data.datasets import load_dataset
 from vae.training import schedule
 
-if "PYTEST_XDIST_WORKER" in os.environ:  # each has a core, and so has what it starts
+if "PYTEST_XDIST_WORKER" in os.environ:  # they share the cores, as does what they start
     os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
 
 register_heif_opener()  # for tests that save HEIC
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since browser tests spend much of their time waiting."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.fixture(scope="session")

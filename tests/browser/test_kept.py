@@ -215,3 +215,11 @@ def test_a_code_beyond_the_map_is_marked(server, open_page):
         download(page, page.get_by_role("button", name="CSV")).read_text().splitlines()[1][:4]
         == "1,9,"
     )
+
+
+def test_a_click_that_was_never_answered_does_not_lead_away_from_a_new_address(server, open_page):
+    page = open_page(f"{server.url}/sample")
+    page.evaluate("vaeTab.post = () => {}")  # it stays in the tab, as when the visitor is quick
+    page.get_by_label("Explore sample 1", exact=True).click()
+    page.goto(f"{server.url}/learn?lesson=pass")
+    expect(page.get_by_label("Noise. Drag")).to_be_visible()

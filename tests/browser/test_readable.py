@@ -32,6 +32,7 @@ BELOW_THE_FOLD = """(root) => [...root.querySelectorAll("button, select, .figure
   .filter((node) => node.checkVisibility() && node.getBoundingClientRect().bottom > innerHeight)
   .map((node) => node.textContent)"""
 SCROLLED = {(375, "learn?lesson=costs"), (375, "learn?lesson=why")}
+COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}  # all that a theme changes
 SCREENS = [(375, 667), (800, 700), (1280, 720), (1440, 900), (1920, 1080)]
 
 
@@ -55,7 +56,7 @@ def test_input_and_result_are_in_view_whole_and_accessible(server, open_page, pa
         assert page.locator(".live").evaluate(CUT_OFF) == [], width
         assert all(pad.bounding_box()["width"] > 120 for pad in page.locator(".pad").all()), width
     assert page.locator(".live").evaluate("n => parseFloat(getComputedStyle(n).fontSize)") >= 22
-    for scheme, rules in (("light", {}), ("dark", {"runOnly": ["cat.color"]})):  # only they differ
+    for scheme, rules in (("light", {}), ("dark", COLOUR_RULES)):
         page.emulate_media(color_scheme=scheme)
         page.wait_for_timeout(200)
         options = {"resultTypes": ["violations"]} | rules

@@ -50,8 +50,12 @@ def page_data(session: Session) -> Json:
 
 
 @torch.inference_mode()
-def receive(session: Session, gestures: Any) -> None:
-    """Applies each {stamp, page, name, value} once, however often it is sent."""
+def receive(session: Session, gestures: Any, stay: bool = False) -> None:
+    """Applies each {stamp, page, name, value} once, however often it is sent.
+
+    With `stay`, none leads to another page: they are older than the address that is being opened.
+    """
+    page = session.page
     for gesture in gestures[:MOST_GESTURES] if isinstance(gestures, list) else ():
         stamp = gesture.get("stamp") if isinstance(gesture, dict) else None
         if isinstance(stamp, int) and session.stamp < stamp <= 2**53:
@@ -65,6 +69,8 @@ def receive(session: Session, gestures: Any) -> None:
                 )
             except Exception as error:
                 session.notify(views.failure(error)["error"])
+            if stay:
+                session.page = page
 
 
 def apply(session: Session, page: str, name: str, value: Any) -> None:

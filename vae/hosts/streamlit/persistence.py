@@ -39,7 +39,7 @@ def welcome(kept: Any) -> None:
     if isinstance(kept, dict):
         if kept.get("state"):
             saving.restore(session, kept["state"], kept.get("pictures") or {})
-        dispatch.receive(session, kept.get("gestures"))
+        dispatch.receive(session, kept.get("gestures"), stay=True)
 
 
 def on_kept() -> None:

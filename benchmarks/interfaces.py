@@ -22,9 +22,9 @@ from vae.evaluation import evaluate
 
 SEVEN = [[[10, 12], [40, 11], [22, 70]]]
 PAGES = ("Explore", "Interpolate", "Sample", "Compare", "Train", "Learn", "Draw")
-# Milliseconds from the last click or file choice until Streamlit's rerun is done and drawn.
+# Milliseconds from the last click or choice until Streamlit's rerun is done and drawn.
 PROBE = """
-for (const type of ["click", "change"])
+for (const type of ["click", "input"])
   addEventListener(type, () => (window.began = performance.now()), true);
 new MutationObserver(() => requestAnimationFrame(() => (window.ended = performance.now())))
   .observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] });

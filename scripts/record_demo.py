@@ -29,7 +29,7 @@ def film(target: Locator, path: np.ndarray) -> None:
 
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     browser = harness.launch_chromium(playwright)
-    page = browser.new_page(viewport={"width": 1180, "height": 660})
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
     with harness.serve(Path(folder)) as app:
         page.goto(app.url)
         t = np.linspace(0, 2 * np.pi, 56)

@@ -1,7 +1,10 @@
 """A visitor to the lab, without a browser or a host."""
 
-from vae.lab import dispatch, views
+import io
+
+from vae.lab import dispatch, saving, views
 from vae.lab.catalog import Catalog
+from vae.lab.pad import take_photo
 from vae.lab.session import Session
 
 SEVEN = [250, 200, 750, 200, 450, 850]
@@ -53,3 +56,16 @@ def any_value(control, random):
     return {"switch": random.random() < 0.5, "text": str(random.randrange(99))}.get(
         control.get("kind")
     )
+
+
+def with_photo(visitor, image):
+    image.save(file := io.BytesIO(), "TIFF")
+    take_photo(visitor.session, "photo.tif", file)
+    return visitor
+
+
+def reloaded(visitor, pictures=None):
+    again, session = Visitor(page=visitor.session.page), visitor.session
+    kept = {picture.key: picture.text for picture in session.pictures()}
+    saving.restore(again.session, saving.saved(session), kept if pictures is None else pictures)
+    return again
